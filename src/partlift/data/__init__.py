@@ -1,0 +1,1 @@
+"""Labels, photos and results, and the files that hold them."""

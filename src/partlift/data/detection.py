@@ -1,0 +1,71 @@
+"""The one result type."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from partlift.arrays import Array, Box, Points3D, Rotations
+from partlift.geometry.camera import Camera
+from partlift.geometry.pose import Pose, Viewpoint
+
+Visibility: TypeAlias = Literal["visible", "self_occluded", "occluded"]
+
+
+def _empty(*shape: int) -> Any:
+    return field(default_factory=lambda: np.zeros(shape))
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another reading of the same object. `score` is the probability that it is the right one."""
+
+    score: float
+    viewpoint: Viewpoint
+    keypoints: Array = field(default_factory=lambda: np.zeros((0, 3)), compare=False)  # (K, 3)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Detection:
+    """One object in one photo; docs/results.md defines each field.
+
+    For a category without landmarks `viewpoint` and `intrinsics` are None and the arrays are empty.
+    """
+
+    category: str
+    category_id: int
+    score: float
+    bbox: Box
+
+    keypoints: Array = _empty(0, 3)  # (K, 3) x, y, and 2 if visible or else 1
+    visibility: tuple[Visibility, ...] = ()
+    sigma: Array = _empty(0)  # (K,) pixels
+    viewpoint: Viewpoint | None = None
+    shape_3d: Points3D = _empty(0, 3)
+    landmarks_3d: Points3D = _empty(0, 3)
+    rotation: Rotations = _empty(0, 3)
+    translation: Array = _empty(0)
+    intrinsics: Camera | None = None
+    pose_covariance: Array = _empty(0, 6)  # (6, 6) x, y, z, then turns about the camera's x, y, z
+    size: Array = _empty(0)  # length, width, height
+    unit: Literal["metre", "model"] = "model"
+    alternatives: tuple[Alternative, ...] = ()
+
+    file_name: str | None = None
+    image_id: int | str | None = None
+    annotation_id: int | None = None
+    sub_category: str | None = None
+    frame: int | None = None
+    time: float | None = None
+    track_id: int | None = None
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self.rotation, self.translation)
+
+    @property
+    def quaternion(self) -> Array:
+        """`rotation` as x, y, z, w."""
+        from scipy.spatial.transform import Rotation
+
+        return Rotation.from_matrix(self.rotation).as_quat(canonical=True)

@@ -1,0 +1,1 @@
+"""Features of pictures: frozen networks and HOG, behind one protocol."""

@@ -1,0 +1,1 @@
+"""Cameras, poses, viewpoints and boxes. Arrays in, arrays out."""

@@ -1,0 +1,46 @@
+"""Axis-aligned boxes as x, y, width, height. Every function broadcasts over leading axes."""
+
+import numpy as np
+
+from partlift.arrays import Array, Box, Points2D
+
+
+def from_corners(low: Points2D, high: Points2D) -> Box:
+    return np.concatenate([low, np.maximum(high - low, 0)], axis=-1)
+
+
+def around(points: Points2D) -> Box:
+    """The tightest box round points (..., K, 2)."""
+    return from_corners(points.min(axis=-2), points.max(axis=-2))
+
+
+def centre(box: Box) -> Points2D:
+    return box[..., :2] + box[..., 2:] / 2
+
+
+def longer_side(box: Box) -> Array:
+    return box[..., 2:].max(axis=-1)
+
+
+def area(box: Box) -> Array:
+    return box[..., 2] * box[..., 3]
+
+
+def intersection(a: Box, b: Box) -> Box:
+    low = np.maximum(a[..., :2], b[..., :2])
+    return from_corners(low, np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:]))
+
+
+def iou(a: Box, b: Box) -> Array:
+    """Intersection over union."""
+    shared = area(intersection(a, b))
+    return shared / np.maximum(area(a) + area(b) - shared, 1e-9)
+
+
+def covered(box: Box, by: Box) -> Array:
+    """The share of `box` that lies inside `by`."""
+    return area(intersection(box, by)) / np.maximum(area(box), 1e-9)
+
+
+def contains(box: Box, points: Points2D) -> Array:
+    return ((points >= box[..., :2]) & (points <= box[..., :2] + box[..., 2:])).all(axis=-1)

@@ -1,0 +1,1 @@
+"""The trained model, and the last step that turns landmarks into a detection."""
