@@ -38,6 +38,7 @@ class Detection:
     bbox: Box
 
     keypoints: Array = _empty(0, 3)  # (K, 3) x, y, and 2 if visible or else 1
+    landmark_names: tuple[str, ...] = ()
     visibility: tuple[Visibility, ...] = ()
     sigma: Array = _empty(0)  # (K,) pixels
     viewpoint: Viewpoint | None = None

@@ -1,0 +1,107 @@
+"""A `Detection` as a record of a COCO results list, and back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from partlift.arrays import Array
+from partlift.data.detection import Alternative, Detection
+from partlift.geometry.camera import Camera
+from partlift.geometry.pose import Viewpoint
+
+_PIXEL_DECIMALS = 3
+_IDENTITY = ("file_name", "image_id", "annotation_id", "category", "category_id", "sub_category")
+_VIDEO = ("frame", "time", "track_id")
+_ARRAYS = {
+    "sigma": (-1,),
+    "shape_3d": (-1, 3),
+    "landmarks_3d": (-1, 3),
+    "rotation": (-1, 3),
+    "translation": (-1,),
+    "pose_covariance": (-1, 6),
+    "size": (-1,),
+}
+
+
+def to_record(found: Detection) -> dict[str, Any]:
+    """Plain JSON values. Fields that do not apply, such as the pose of a box-only object, are left out."""
+    record = {name: _plain(getattr(found, name)) for name in (*_IDENTITY, *_VIDEO)}
+    record |= {
+        "score": float(found.score),
+        "bbox": np.round(np.asarray(found.bbox, float), _PIXEL_DECIMALS).tolist(),
+        "keypoints": _flat_keypoints(found.keypoints),
+        "landmark_names": list(found.landmark_names),
+        "visibility": list(map(str, found.visibility)),
+        "viewpoint": found.viewpoint and _angles(found.viewpoint),
+        **{name: _finite(getattr(found, name)) for name in _ARRAYS},
+        "intrinsics": found.intrinsics and intrinsics_record(found.intrinsics),
+    }
+    posed = len(found.rotation) > 0
+    if posed:
+        record |= {"quaternion": found.quaternion.tolist(), "unit": found.unit}
+    record = {name: value for name, value in record.items() if value is not None and value != []}
+    if posed or found.alternatives:
+        record["alternatives"] = [
+            {
+                "score": float(a.score),
+                "viewpoint": _angles(a.viewpoint),
+                "keypoints": _flat_keypoints(a.keypoints),
+            }
+            for a in found.alternatives
+        ]
+    return record
+
+
+def from_record(record: Mapping[str, Any]) -> Detection:
+    """The inverse of `to_record`."""
+    return Detection(
+        **{name: record[name] for name in (*_IDENTITY, *_VIDEO, "unit") if name in record},
+        **{name: np.array(record.get(name, ()), float).reshape(shape) for name, shape in _ARRAYS.items()},
+        score=float(record["score"]),
+        bbox=np.array(record["bbox"], float).reshape(4),
+        keypoints=_keypoints(record),
+        landmark_names=tuple(record.get("landmark_names", ())),
+        visibility=tuple(record.get("visibility", ())),
+        viewpoint=Viewpoint(**record["viewpoint"]) if "viewpoint" in record else None,
+        intrinsics=_camera(record["intrinsics"]) if "intrinsics" in record else None,
+        alternatives=tuple(
+            Alternative(each["score"], Viewpoint(**each["viewpoint"]), _keypoints(each))
+            for each in record.get("alternatives", ())
+        ),
+    )
+
+
+def intrinsics_record(camera: Camera) -> dict[str, Any]:
+    record: dict[str, Any] = {name: float(getattr(camera, name)) for name in ("fx", "fy", "cx", "cy")}
+    return record | ({"distortion": list(map(float, camera.distortion))} if any(camera.distortion) else {})
+
+
+def _camera(record: Mapping[str, Any]) -> Camera:
+    return Camera(record["fx"], record["fy"], record["cx"], record["cy"], tuple(record.get("distortion", ())))
+
+
+def _plain(value: object) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _finite(array: Array) -> list[Any]:
+    """JSON has neither NaN nor infinity, so such a number is null."""
+    array = np.asarray(array, float)
+    finite = np.isfinite(array)
+    return (array if finite.all() else np.where(finite, array.astype(object), np.array(None))).tolist()
+
+
+def _angles(viewpoint: Viewpoint) -> dict[str, float]:
+    return {name: float(angle) for name, angle in asdict(viewpoint).items()}
+
+
+def _flat_keypoints(keypoints: Array) -> list[float]:
+    flat = _finite(np.round(np.asarray(keypoints, float), _PIXEL_DECIMALS).ravel())
+    flat[2::3] = map(int, flat[2::3])
+    return flat
+
+
+def _keypoints(record: Mapping[str, Any]) -> Array:
+    return np.array(record.get("keypoints", ()), float).reshape(-1, 3)
