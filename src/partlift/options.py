@@ -1,9 +1,12 @@
 """The settings that users choose. The command line and the Python keywords are both made from these."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
+
+from partlift.errors import InputError
 
 FeatureName: TypeAlias = Literal["dinov2", "dinov2-base", "resnet18", "hog"]
 Preset: TypeAlias = Literal["normal", "best"]
@@ -39,3 +42,12 @@ class RuntimeOptions:
 
     weights: Path | None = None
     threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and self.threads < 1:
+            raise InputError(f"--threads is {self.threads}, and must be at least 1.")
+
+    @property
+    def cores(self) -> int:
+        allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return min(self.threads or allowed, allowed)
