@@ -12,7 +12,7 @@ from partlift.geometry import boxes
 from partlift.render import lettering
 from partlift.render.overlay import Colour, Overlay
 
-# Light, so that they stand out from their dark rims and carry dark text; none is the red of an occluded point.
+# Light, to stand out from their dark rims and carry dark text. None is the red of an occluded point.
 _PALETTE: tuple[Colour, ...] = (
     (64, 224, 255),
     (255, 214, 64),

@@ -14,7 +14,7 @@ _SHEET_PX = 1200  # A smaller sheet is drawn enlarged, because OpenCV's line wid
 
 
 class Overlay:
-    """Marks in the photo's own coordinates, kept within `low`..`high`. A later mark replaces what it covers."""
+    """Marks in the photo's own coordinates, kept within `low`..`high`. Later marks replace earlier."""
 
     def __init__(self, pixels: Pixels, low: Points2D, high: Points2D) -> None:
         size = pixels.shape[1::-1]
