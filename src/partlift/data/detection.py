@@ -1,7 +1,8 @@
 """The one result type."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from partlift.geometry.pose import Pose, Viewpoint
 Visibility: TypeAlias = Literal["visible", "self_occluded", "occluded"]
 
 
-def _empty(*shape: int) -> Any:
-    return field(default_factory=lambda: np.zeros(shape))
+def _zeros(*shape: int) -> Callable[[], Array]:
+    return lambda: np.zeros(shape)
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Alternative:
 
     score: float
     viewpoint: Viewpoint
-    keypoints: Array = field(default_factory=lambda: np.zeros((0, 3)), compare=False)  # (K, 3)
+    keypoints: Array = field(default_factory=_zeros(0, 3), compare=False)  # (K, 3)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,18 +38,19 @@ class Detection:
     score: float
     bbox: Box
 
-    keypoints: Array = _empty(0, 3)  # (K, 3) x, y, and 2 if visible or else 1
+    keypoints: Array = field(default_factory=_zeros(0, 3))  # (K, 3) x, y, and 2 if visible or else 1
     landmark_names: tuple[str, ...] = ()
     visibility: tuple[Visibility, ...] = ()
-    sigma: Array = _empty(0)  # (K,) pixels
+    sigma: Array = field(default_factory=_zeros(0))  # (K,) pixels
     viewpoint: Viewpoint | None = None
-    shape_3d: Points3D = _empty(0, 3)
-    landmarks_3d: Points3D = _empty(0, 3)
-    rotation: Rotations = _empty(0, 3)
-    translation: Array = _empty(0)
+    shape_3d: Points3D = field(default_factory=_zeros(0, 3))
+    landmarks_3d: Points3D = field(default_factory=_zeros(0, 3))
+    rotation: Rotations = field(default_factory=_zeros(0, 3))
+    translation: Array = field(default_factory=_zeros(0))
     intrinsics: Camera | None = None
-    pose_covariance: Array = _empty(0, 6)  # (6, 6) x, y, z, then turns about the camera's x, y, z
-    size: Array = _empty(0)  # length, width, height
+    # (6, 6) x, y, z, then turns about the camera's x, y, z
+    pose_covariance: Array = field(default_factory=_zeros(0, 6))
+    size: Array = field(default_factory=_zeros(0))  # length, width, height
     unit: Literal["metre", "model"] = "model"
     alternatives: tuple[Alternative, ...] = ()
 

@@ -1,9 +1,9 @@
 """What partlift refuses to read. Each limit is above real use; docs/formats.md lists them."""
 
-PHOTO_PIXELS = 210_000_000  # The largest phone sensors have 200 megapixels.
-PHOTO_BYTES = 1_000_000_000
+PHOTO_PIXELS = 120_000_000  # Above a 108-megapixel phone, and decodable in under 2 GB.
 LABEL_FILE_BYTES = 500_000_000  # COCO's own training keypoints take 240 MB.
-SETTINGS_FILE_BYTES = 1_000_000  # YAML and calibration files, whose parser is slow.
+SETTINGS_FILE_BYTES = 250_000  # YAML and calibration files, whose parser is slow.
 NESTING = 64
 LANDMARKS = 1000  # A dense face mesh has 478.
+CATEGORIES = 10_000
 COORDINATE = 1e7  # Pixels. Further out, a number is damage, not a point outside the frame.

@@ -7,8 +7,10 @@ from partlift.data.formats import coco
 from partlift.errors import InputError
 from partlift.files import PathLike
 
+SUFFIXES = {".json"}
 
-def read(source: PathLike | Dataset) -> Dataset:
+
+def read(source: PathLike | Dataset, *, allow_empty: bool = False) -> Dataset:
     """The labels in a file or folder of any supported format."""
     if isinstance(source, Dataset):
         return source

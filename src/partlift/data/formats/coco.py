@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from partlift.data.calibration import from_record as _camera
+from partlift.data.calibration import to_record as intrinsics_record
 from partlift.data.dataset import Category, Dataset, Label, Photo
 from partlift.data.documents import read_json
 from partlift.data.naming import mirror_from_names
-from partlift.data.results.records import _camera, intrinsics_record
 from partlift.files import write_bytes
 
 _OWN = {"id", "image_id", "category_id", "bbox", "keypoints", "iscrowd", "num_keypoints"}

@@ -1,30 +1,61 @@
-"""Result files."""
+"""Result files: a COCO results list, CSV, or KITTI labels."""
 
+import json
 import sys
 from collections.abc import Iterable
-from typing import TextIO
-
-import msgspec
+from pathlib import Path
+from typing import Literal, TextIO, TypeAlias, get_args
 
 from partlift.data.detection import Detection
+from partlift.data.results import kitti, table
 from partlift.data.results.records import from_record, to_record
+from partlift.errors import InputError
 from partlift.files import PathLike, replacing
 
-__all__ = ["from_record", "to_record", "write"]
+__all__ = ["Format", "format_for", "from_record", "to_record", "write"]
+
+Format: TypeAlias = Literal["json", "csv", "kitti"]
 
 
-def write(detections: Iterable[Detection], path: PathLike | None) -> None:
-    """Write `detections` as they arrive: to `path`, whole or not at all, or as JSON to stdout."""
+def format_for(path: PathLike | None, to: Format | None = None) -> Format:
+    """`to`, or else CSV for a `.csv` and JSON for the rest. Call it before a long job, to fail early."""
+    if to not in (None, *get_args(Format)):
+        raise InputError(f'"{to}" is not a format for results. Choose {", ".join(get_args(Format))}.')
+    if to == "kitti" and path is None:
+        raise InputError("KITTI labels are a folder of files. Name it with -o.")
+    return to or ("csv" if path is not None and Path(path).suffix.lower() == ".csv" else "json")
+
+
+def write(
+    detections: Iterable[Detection],
+    path: PathLike | None,
+    to: Format | None = None,
+    photos: Iterable[str] = (),
+) -> None:
+    """Write `detections` as they arrive: to `path`, whole or not at all, or to stdout.
+
+    `photos` are the `file_name`s of all photos that were searched, for which KITTI wants a file even where
+    nothing was found. They are read after the last detection.
+    """
+    to = format_for(path, to)
+    writer = table.write if to == "csv" else _write_json
     if path is None:
-        _write_json(detections, sys.stdout)
-        return
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        _write_json(detections, file)
+        writer(detections, sys.stdout)
+    elif to == "kitti":
+        kitti.write(detections, Path(path), photos)
+    else:
+        encoding = "utf-8-sig" if to == "csv" else "utf-8"  # Excel needs the mark to read other scripts.
+        with (
+            replacing(path) as scratch,
+            scratch.open("w", encoding=encoding, errors="replace", newline="") as file,
+        ):
+            writer(detections, file)
 
 
 def _write_json(detections: Iterable[Detection], file: TextIO) -> None:
+    """ASCII, because pycocotools opens a file in the system's encoding."""
     separator = "["
     for found in detections:
-        file.write(f"{separator}\n{msgspec.json.encode(to_record(found)).decode()}")
+        file.write(f"{separator}\n{json.dumps(to_record(found), allow_nan=False, separators=(',', ':'))}")
         separator = ","
     file.write("[]\n" if separator == "[" else "\n]\n")

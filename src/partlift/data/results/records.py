@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from partlift.arrays import Array
+from partlift.data import calibration
 from partlift.data.detection import Alternative, Detection
-from partlift.geometry.camera import Camera
 from partlift.geometry.pose import Viewpoint
 
 _PIXEL_DECIMALS = 3
@@ -36,7 +36,7 @@ def to_record(found: Detection) -> dict[str, Any]:
         "visibility": list(map(str, found.visibility)),
         "viewpoint": found.viewpoint and _angles(found.viewpoint),
         **{name: _finite(getattr(found, name)) for name in _ARRAYS},
-        "intrinsics": found.intrinsics and intrinsics_record(found.intrinsics),
+        "intrinsics": found.intrinsics and calibration.to_record(found.intrinsics),
     }
     posed = len(found.rotation) > 0
     if posed:
@@ -65,21 +65,12 @@ def from_record(record: Mapping[str, Any]) -> Detection:
         landmark_names=tuple(record.get("landmark_names", ())),
         visibility=tuple(record.get("visibility", ())),
         viewpoint=Viewpoint(**record["viewpoint"]) if "viewpoint" in record else None,
-        intrinsics=_camera(record["intrinsics"]) if "intrinsics" in record else None,
+        intrinsics=calibration.from_record(record["intrinsics"]) if "intrinsics" in record else None,
         alternatives=tuple(
             Alternative(each["score"], Viewpoint(**each["viewpoint"]), _keypoints(each))
             for each in record.get("alternatives", ())
         ),
     )
-
-
-def intrinsics_record(camera: Camera) -> dict[str, Any]:
-    record: dict[str, Any] = {name: float(getattr(camera, name)) for name in ("fx", "fy", "cx", "cy")}
-    return record | ({"distortion": list(map(float, camera.distortion))} if any(camera.distortion) else {})
-
-
-def _camera(record: Mapping[str, Any]) -> Camera:
-    return Camera(record["fx"], record["fy"], record["cx"], record["cy"], tuple(record.get("distortion", ())))
 
 
 def _plain(value: object) -> Any:

@@ -1,0 +1,92 @@
+"""Where the files that are written for each photo go."""
+
+import os
+import re
+import secrets
+import shutil
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from partlift.errors import InputError
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\ud800-\udfff]|[. ]$|^\.')
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # Windows reserves these.
+_NAME_BYTES = 200  # File systems allow 255; the rest is for a number and a suffix.
+_FOLDERS = 12
+
+
+def output_paths(names: Iterable[str], suffix: str | None = None) -> list[Path]:
+    """For each photo's name a relative path that cannot leave the output folder, and whose stem no other has.
+
+    The folders that all names share are dropped and the rest kept. `suffix` replaces the photo's own.
+    """
+    split = [[p for p in re.split(r"[/\\]", name) if p not in ("", ".", "..")] or ["photo"] for name in names]
+    shared = len(os.path.commonprefix([parts[:-1] for parts in split]))  # noqa: RUF071 (lists, not text)
+    relative = [PurePosixPath(*map(_safe, parts[shared:][-_FOLDERS:])) for parts in split]
+    stems = [str(path.parent / path.stem) for path in relative]
+    wanted = Counter(map(_key, stems))
+    taken: Counter[str] = Counter()
+    paths = []
+    for path, stem in zip(relative, stems, strict=True):
+        key, own = _key(stem), stem
+        if taken[key]:  # a.png after a.jpg is a_png, and a second a.jpg is a_jpg_2.
+            own = stem = f"{stem}_{path.suffix[1:] or 'copy'}"
+            while wanted[_key(own)] or taken[_key(own)]:
+                taken[key] += 1
+                own = f"{stem}_{taken[key]}"
+        taken[_key(own)] += 1
+        paths.append(Path(own + (path.suffix if suffix is None else suffix)))
+    return paths
+
+
+@contextmanager
+def filling(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` only if the block succeeds.
+
+    Refuses to overwrite one of `inputs`, or to mix its files with others in a subfolder that it writes.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and this output is a folder. Choose another name.")
+    scratch = (folder if folder.exists() else folder.parent) / f".partlift-{secrets.token_hex(6)}"
+    try:
+        scratch.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written: {error.strerror}. Choose another place.") from error
+    try:
+        yield scratch
+        if folder.exists():
+            _merge(scratch, folder, inputs)
+        else:
+            scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _merge(scratch: Path, folder: Path, inputs: Iterable[Path]) -> None:
+    new = {path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file()}
+    protected = {os.path.realpath(path) for path in inputs}
+    for name in sorted(new):
+        if os.path.realpath(folder / name) in protected:
+            raise InputError(
+                f"{folder / name} is also an input, and would be overwritten. Choose another output."
+            )
+    for inner in {name.parts[0] for name in new if len(name.parts) > 1}:
+        for old in (folder / inner).rglob("[!.]*"):
+            if old.is_file() and old.relative_to(folder) not in new and old.suffix != ".cache":
+                raise InputError(f"{folder} already holds other data, such as {old}. Choose a new folder.")
+    for name in new:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / name).replace(folder / name)
+
+
+def _safe(part: str) -> str:
+    part = _UNSAFE.sub("_", part).encode()[-_NAME_BYTES:].decode(errors="ignore")
+    return f"_{part}" if _DEVICE.match(part) else part
+
+
+def _key(stem: str) -> str:
+    """Equal for names that macOS or Windows would take for one file."""
+    return unicodedata.normalize("NFC", stem).casefold()
