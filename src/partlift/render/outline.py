@@ -1,0 +1,73 @@
+"""Which pixels of a photo belong to a detected object."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from partlift.arrays import Array, Pixels, Points2D
+from partlift.data.detection import Detection
+from partlift.geometry import boxes
+from partlift.render.texture import Texture
+
+_CELLS = 176  # Along the longer side of the mask. GrabCut's time grows faster than its area.
+_CONTEXT = 0.12  # The share of the object's size, all round it, in which the background's colours are learnt.
+_GRABCUT_ROUNDS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A mask (rows, columns) uint8 of 0 and 1, whose cells are `cell_px` wide and start at `origin_px`."""
+
+    mask: Array
+    origin_px: Points2D
+    cell_px: float
+
+    @classmethod
+    def round(cls, points_px: Points2D) -> "Outline":
+        """The convex hull of points (N, 2)."""
+        box = boxes.around(points_px)
+        margin = _CONTEXT * max(boxes.longer_side(box), 1)
+        cell_px = float(boxes.longer_side(box) + 2 * margin) / _CELLS
+        columns, rows = np.ceil((box[2:] + 2 * margin) / cell_px).astype(int)
+        empty = cls(np.zeros((rows, columns), np.uint8), box[:2] - margin, cell_px)
+        return replace(empty, mask=empty.hull(points_px))
+
+    def hull(self, points_px: Points2D) -> Array:
+        """The convex hull of points (N, 2) as a mask on this outline's cells."""
+        corners = cv2.convexHull(self._fixed(points_px))
+        return cv2.fillConvexPoly(np.zeros_like(self.mask), corners, 1, cv2.LINE_8, 4)
+
+    def may_hold(self, points_px: Points2D, photo_size: tuple[int, ...]) -> Array:
+        """Whether each point (..., 2) is on the object, or beyond the photo, where nothing is known."""
+        cells = np.clip((points_px - self.origin_px) / self.cell_px, 0, np.array(self.mask.shape[::-1]) - 1)
+        on_mask = self.mask[cells[..., 1].astype(int), cells[..., 0].astype(int)] > 0
+        return on_mask | ~boxes.contains(np.array([0, 0, *photo_size]), points_px)
+
+    def _fixed(self, points_px: Points2D) -> Array:
+        return np.round(((points_px - self.origin_px) / self.cell_px - 0.5) * 16).astype(np.int32)
+
+
+def cut_outline(pixels: Pixels, inner_px: Points2D, outer_px: Points2D, found: Detection) -> Outline:
+    """GrabCut, told that the hull of `inner_px` is object and that the hull of `outer_px` probably is."""
+    likely = Outline.round(outer_px)
+    size = likely.mask.shape[::-1]
+    window = np.array([*likely.origin_px, *np.multiply(size, likely.cell_px)])
+    picture = Texture.of(pixels, window).window(window, size)
+    box = likely.hull(found.bbox[:2] + found.bbox[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
+    sure = likely.hull(inner_px)
+    for point in likely._fixed(found.keypoints[found.keypoints[:, 2] == 2, :2]).tolist():
+        cv2.circle(sure, point, 16, 1, cv2.FILLED, cv2.LINE_8, 4)
+    possible = cv2.dilate(likely.mask, np.ones((3, 3), np.uint8), iterations=6) & cv2.dilate(box, None)
+    labels = np.select(
+        [sure > 0, likely.mask & box > 0, possible > 0],
+        [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD],
+        cv2.GC_BGD,
+    ).astype(np.uint8)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(picture, labels, None, None, None, _GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
+    pieces = cv2.findContours(
+        cv2.medianBlur(labels & 1, 5) | sure, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )[0]
+    mask = cv2.drawContours(np.zeros_like(sure), [max(pieces, key=cv2.contourArea)], 0, 1, cv2.FILLED)
+    return replace(likely, mask=mask)

@@ -1,0 +1,125 @@
+"""The closed surface of one detected object.
+
+A cuboid's is its six faces. Other landmarks lie inside their object, as a wheel's centre does, so their hull
+is first grown to fill the detection's box, and then carved back to the object's outline in the photo.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import lsq_linear
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
+
+from partlift.arrays import Array, Pixels, Points2D, Points3D
+from partlift.data.detection import Detection
+from partlift.geometry import boxes
+from partlift.render.grid import Grid, cube_grid
+from partlift.render.outline import Outline, cut_outline
+
+_CUBOID_CELLS = 6  # One would do for flat faces and a perfect lens; more follow labels and lenses that bend.
+_HULL_CELLS = 16
+_MARGINS = 0.002, 0.02, 0.15  # Least, usual and most growth, as shares of the shape's longest side.
+_MARGIN_STIFFNESS = 0.25  # How firmly a margin that the box says little about stays at the usual.
+_DEEPEST_CARVING = (
+    0.85  # Of the bare hull's radius. Deeper finds hollows, and suffers more from bad outlines.
+)
+_MIRROR_Y = np.diag([1, -1, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """`vertices` (V, 3) of `grid` in the object frame, which follow the `landmarks` (K, 3) by `pull` (V, K)."""
+
+    grid: Grid
+    vertices: Points3D
+    landmarks: Points3D
+    pull: Array
+
+    def bent_to(self, landmarks: Points3D) -> Points3D:
+        """The vertices on an object of the same category, whatever its proportions and unit."""
+        scale = np.ptp(landmarks, axis=0).max() / np.ptp(self.landmarks, axis=0).max()
+        return scale * self.vertices + self.pull @ (landmarks - scale * self.landmarks)
+
+
+def project(points: Points3D, found: Detection) -> tuple[Points2D, Array]:
+    """Pixels (..., 2) and depths (...) of object-frame points in the detection's photo."""
+    assert found.intrinsics is not None
+    in_camera = found.pose.apply(points)
+    depth = in_camera[..., 2].copy()
+    in_camera[..., 2] = np.maximum(depth, 1e-3 * np.abs(depth).max())  # Keeps pixels finite behind the lens.
+    return found.intrinsics.project(in_camera), depth
+
+
+def cuboid_surface(found: Detection) -> tuple[Surface, Outline]:
+    """The six faces between a detection's eight corners."""
+    grid = cube_grid(_CUBOID_CELLS)
+    signs = np.sign(found.shape_3d - found.shape_3d.mean(axis=0))
+    pull = ((1 + grid.points[:, None] * signs) / 2).prod(axis=-1)
+    surface = Surface(grid, pull @ found.landmarks_3d, found.landmarks_3d, pull)
+    return surface, Outline.round(project(surface.vertices, found)[0])
+
+
+def fitted_surface(pixels: Pixels, found: Detection, symmetric: bool) -> tuple[Surface, Outline]:
+    """A smooth surface round a detection's landmarks that fills the object's outline in the photo."""
+    grid, shape = cube_grid(_HULL_CELLS), found.shape_3d
+    longest, centre = np.ptp(shape, axis=0).max(), shape.mean(axis=0)
+    low, high = _margins(found, pixels.shape[1::-1])
+    rays = grid.points * (np.ptp(shape, axis=0) + high - low) / 2
+    least = np.full(3, _MARGINS[0] * longest)
+    bare, grown = _radii(shape - centre, -least, least, rays), _radii(shape - centre, low, high, rays)
+
+    def wrapped(radii: Array) -> Surface:
+        vertices = centre + radii[:, None] * rays
+        surface = Surface(grid, vertices, shape, _spline_pull(shape / longest, vertices / longest))
+        return replace(surface, vertices=surface.bent_to(found.landmarks_3d), landmarks=found.landmarks_3d)
+
+    core, full = wrapped(_DEEPEST_CARVING * bare), wrapped(grown)
+    outline = cut_outline(pixels, *(project(s.vertices, found)[0] for s in (core, full)), found)
+    trials = np.linspace(core.vertices, full.vertices, 17)
+    kept = np.cumprod(outline.may_hold(project(trials[1:], found)[0], pixels.shape[1::-1]), axis=0).mean(
+        axis=0
+    )
+    if symmetric:
+        kept = np.minimum(kept, kept[grid.counterparts(_MIRROR_Y)])
+    kept = np.minimum(kept, grid.smoothed(kept, 2))
+    vertices = grid.smoothed(core.vertices + kept[:, None] * (full.vertices - core.vertices), 1)
+    return replace(full, vertices=vertices), outline
+
+
+def _margins(found: Detection, photo_size: tuple[int, ...]) -> tuple[Points3D, Points3D]:
+    """How far the object reaches past its landmarks down and up each axis, so that it touches its box."""
+    longest = np.ptp(found.shape_3d, axis=0).max()
+    hull = boxes.around(found.keypoints[:, :2])
+    sides = np.concatenate([found.bbox[:2], found.bbox[:2] + found.bbox[2:]])
+    gaps_px = (sides - np.concatenate([hull[:2], hull[:2] + hull[2:]])) * (-1, -1, 1, 1)
+    origin_px, *tips_px = project(np.vstack([np.zeros(3), 0.01 * longest * np.eye(3)]), found)[0]
+    axes_px = (np.array(tips_px) - origin_px) / 0.01
+    outward = np.hstack([-axes_px, axes_px]).T  # (4 sides of the box, 3 axes)
+    # Five margins: back, front, both sides alike, bottom, top.
+    x, y, z = outward.T
+    gain = np.maximum(np.stack([-x, x, np.abs(y), -z, z], axis=1), 0)
+    # A side of the box at the photo's border, or well inside the landmarks, is not the object's own edge.
+    told = (np.abs(sides - (0, 0, *photo_size)) > 2) & (gaps_px > -0.05 * boxes.longer_side(hull))
+    scale = np.linalg.norm(axes_px, axis=1).max()
+    rows = np.vstack([gain[told] / scale, _MARGIN_STIFFNESS * np.eye(5)])
+    wanted = np.concatenate([gaps_px[told] / scale, np.full(5, _MARGIN_STIFFNESS * _MARGINS[1])])
+    back, front, side, bottom, top = longest * lsq_linear(rows, wanted, _MARGINS[::2], method="bvls").x
+    return -np.array([back, side, bottom]), np.array([front, side, top])
+
+
+def _radii(points: Points3D, low: Points3D, high: Points3D, rays: Points3D) -> Array:
+    """How many times each ray (V, 3) fits in the hull of `points`, once that is swept by the box low..high."""
+    swept = points[:, None] + np.where(cube_grid(1).points > 0, high, low)
+    planes = ConvexHull(swept.reshape(-1, 3), qhull_options="QJ").equations
+    return 1 / (rays @ planes[:, :3].T / -planes[:, 3]).max(axis=1)
+
+
+def _spline_pull(landmarks: Points3D, vertices: Points3D, slack: float = 0.05) -> Array:
+    """The weights (V, K) of a thin-plate spline. `slack` keeps one stray landmark from denting the surface."""
+    affine = np.column_stack([landmarks, np.ones(len(landmarks))])
+    kernel = slack * np.eye(len(landmarks)) - cdist(landmarks, landmarks)
+    # The small ridge on the linear part settles the direction in which a flat shape has no extent.
+    system = np.block([[kernel, affine], [affine.T, np.diag([-1e-3, -1e-3, -1e-3, 0])]])
+    basis = np.column_stack([-cdist(vertices, landmarks), vertices, np.ones(len(vertices))])
+    return basis @ np.linalg.inv(system)[:, : len(landmarks)]
