@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from partlift.cli import terminal
+from partlift.cli import convert, terminal
 from partlift.errors import InputError
 
 app = App(
@@ -14,6 +14,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
+app.command(convert.convert)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -42,7 +42,7 @@ class Photo:
     id: int | str
     file_name: str  # As the label file has it, with forward slashes.
     path: Path
-    width: int
+    width: int  # With `height`, 0 for a photo without labels whose size is not known yet.
     height: int
     labels: tuple[Label, ...] = ()
     camera: Camera | None = None
@@ -57,6 +57,13 @@ class Dataset:
     source: Path
     categories: tuple[Category, ...]
     photos: tuple[Photo, ...]
+    label_files: tuple[Path, ...] = ()  # Every file that the labels were read from.
+    extra: Mapping[str, Any] = field(default_factory=dict)  # The file's other fields, such as its licences.
+
+    def files(self) -> Iterator[Path]:
+        """The label files and the photos: what a command that reads this must not overwrite."""
+        yield from (self.source, *self.label_files)
+        yield from (photo.path for photo in self.photos)
 
     def objects(self, category: str) -> Iterator[tuple[Photo, Label]]:
         """Every label of `category` that is not a crowd, with its photo."""

@@ -56,6 +56,7 @@ class Detection:
 
     file_name: str | None = None
     image_id: int | str | None = None
+    image_size: tuple[int, int] | None = None  # width, height
     annotation_id: int | None = None
     sub_category: str | None = None
     frame: int | None = None

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree import ElementTree
@@ -53,9 +53,14 @@ def read_json(path: Path, limit: int = limits.LABEL_FILE_BYTES) -> Any:
     with record(path, "not valid JSON"):
         text = content.decode(json.detect_encoding(content))
         del content
-        if _json_depth(text) > limits.NESTING:
-            raise ValueError(_TOO_DEEP)
-        return json.loads(text)
+        return parse_json(text)
+
+
+def parse_json(text: str) -> Any:
+    """NaN and Infinity, which Python's writers let through, read as null."""
+    if _json_depth(text) > limits.NESTING:
+        raise ValueError(_TOO_DEEP)
+    return json.loads(text, parse_constant=lambda _: None)
 
 
 def read_yaml(path: Path) -> Any:
@@ -90,6 +95,23 @@ def xml_elements(
             if level == depth and event == "end":
                 yield element
                 element.clear()
+
+
+def attribute(element: ElementTree.Element, name: str) -> str:
+    value = element.get(name)
+    if value is None:
+        raise ValueError(f"<{element.tag}> has no {name}")
+    return value
+
+
+def number(element: ElementTree.Element, name: str, default: float | None = None) -> float:
+    if default is not None and not element.get(name):
+        return default
+    text = attribute(element, name)
+    with suppress(ValueError):
+        if abs(value := float(text)) < limits.COORDINATE:
+            return value
+    raise ValueError(f'{name}="{text[:40]}" in <{element.tag}> is not a usable number')
 
 
 def _checked(path: Path, limit: int) -> Path:

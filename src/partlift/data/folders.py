@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 _CLUTTER = ("__MACOSX", "@eaDir", "__pycache__", "node_modules")
@@ -12,6 +13,11 @@ def natural_key(name: str) -> tuple[list[str | tuple[int, str]], str]:
     """Sorts `frame2` before `frame10`."""
     parts = re.split(r"0*([0-9]+)", name.casefold())
     return [(len(part), part) if at % 2 else part for at, part in enumerate(parts)], name
+
+
+def shared_start(paths: Sequence[Sequence[str]]) -> int:
+    """How many leading parts all `paths` have in common."""
+    return sum(1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False)))
 
 
 def walk(

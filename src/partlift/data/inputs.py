@@ -48,7 +48,7 @@ def _source(given: PathLike | Dataset, labelled: bool) -> Path | Dataset:
     if labelled and path.suffix.lower() in photos.SUFFIXES | video.SUFFIXES:
         raise InputError(f"{path} holds no boxes. Give a label file, or leave out --boxes.")
     if labelled or (path.suffix.lower() in formats.SUFFIXES and not path.is_dir()):
-        return formats.read(path, allow_empty=not labelled)
+        return formats.read(path) if labelled else formats.list_photos(path)
     return path
 
 

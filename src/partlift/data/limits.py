@@ -5,5 +5,6 @@ LABEL_FILE_BYTES = 500_000_000  # COCO's own training keypoints take 240 MB.
 SETTINGS_FILE_BYTES = 250_000  # YAML and calibration files, whose parser is slow.
 NESTING = 64
 LANDMARKS = 1000  # A dense face mesh has 478.
+LOOSE_PAIRS = 2_000_000  # Ungrouped points times ungrouped boxes in one photo.
 CATEGORIES = 10_000
 COORDINATE = 1e7  # Pixels. Further out, a number is damage, not a point outside the frame.

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from partlift.data.folders import shared_start
 from partlift.errors import InputError
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\ud800-\udfff]|[. ]$|^\.')
@@ -23,9 +24,7 @@ def output_paths(names: Iterable[str], suffix: str | None = None) -> list[Path]:
 
     The folders that all names share are dropped and the rest kept. `suffix` replaces the photo's own.
     """
-    split = [[p for p in re.split(r"[/\\]", name) if p not in ("", ".", "..")] or ["photo"] for name in names]
-    shared = len(os.path.commonprefix([parts[:-1] for parts in split]))  # noqa: RUF071 (lists, not text)
-    relative = [PurePosixPath(*map(_safe, parts[shared:][-_FOLDERS:])) for parts in split]
+    relative = [PurePosixPath(*map(_safe, parts[-_FOLDERS:])) for parts in below_shared_folder(names)]
     stems = [str(path.parent / path.stem) for path in relative]
     wanted = Counter(map(_key, stems))
     taken: Counter[str] = Counter()
@@ -40,6 +39,13 @@ def output_paths(names: Iterable[str], suffix: str | None = None) -> list[Path]:
         taken[_key(own)] += 1
         paths.append(Path(own + (path.suffix if suffix is None else suffix)))
     return paths
+
+
+def below_shared_folder(names: Iterable[str]) -> list[list[str]]:
+    """Each name's parts, without the folders that all begin with, and without any that lead upwards."""
+    split = [[p for p in re.split(r"[/\\]", name) if p not in ("", ".", "..")] or ["photo"] for name in names]
+    shared = shared_start([parts[:-1] for parts in split])
+    return [parts[shared:] for parts in split]
 
 
 @contextmanager

@@ -98,6 +98,15 @@ def header(photo: Photo) -> Header:
         return Header(image.size, _metadata(image)[0])
 
 
+def is_readable(photo: Photo) -> bool:
+    """Whether it opens as a photo. Damage further in shows only when it is loaded."""
+    try:
+        header(photo)
+    except InputError:
+        return False
+    return True
+
+
 def exists(photo: Photo) -> bool:
     return photo.embedded is not None or os.path.isfile(photo.path)  # noqa: PTH113 (Path raises on a long name)
 

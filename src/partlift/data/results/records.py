@@ -29,6 +29,7 @@ def to_record(found: Detection) -> dict[str, Any]:
     """Plain JSON values. Fields that do not apply, such as the pose of a box-only object, are left out."""
     record = {name: _plain(getattr(found, name)) for name in (*_IDENTITY, *_VIDEO)}
     record |= {
+        "image_size": found.image_size and list(map(int, found.image_size)),
         "score": float(found.score),
         "bbox": np.round(np.asarray(found.bbox, float), _PIXEL_DECIMALS).tolist(),
         "keypoints": _flat_keypoints(found.keypoints),
@@ -59,6 +60,7 @@ def from_record(record: Mapping[str, Any]) -> Detection:
     return Detection(
         **{name: record[name] for name in (*_IDENTITY, *_VIDEO, "unit") if name in record},
         **{name: np.array(record.get(name, ()), float).reshape(shape) for name, shape in _ARRAYS.items()},
+        image_size=tuple(record["image_size"]) if "image_size" in record else None,
         score=float(record["score"]),
         bbox=np.array(record["bbox"], float).reshape(4),
         keypoints=_keypoints(record),
