@@ -20,7 +20,7 @@ CameraLike: TypeAlias = Camera | PathLike | Sequence[float] | np.ndarray
 
 # Keys as OpenCV's samples, ROS and their tutorials write them, in lower case and without underscores.
 _MATRIX = ("cameramatrix", "k", "intrinsicmatrix", "intrinsics", "intrinsic", "mtx", "m")
-_DISTORTION = re.compile(r"d|dist(ortion)?(coef\w*|param\w*|matrix|vector)?")
+_DISTORTION = re.compile(r"d|(lens|camera)?dist(?!ance|ortionmodel).*")
 _NAMED_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _LENS_MODELS = (
     "plumbbob",
@@ -51,8 +51,8 @@ def check(camera: Camera, width: int, height: int, name: str | None = None) -> N
     photo = f"{name or 'the photo'} is {width} x {height} pixels"
     if camera.size_px is None:
         x, y = 2 * camera.cx / width, 2 * camera.cy / height  # Both 1 for a lens on the photo's middle.
-        # A crop moves the principal point anywhere; another resolution moves it along the diagonal.
-        resized = math.isclose(x, y, rel_tol=0.08) and not 0.8 < x < 1.25
+        # A crop may move the principal point along one axis; another resolution moves it along both.
+        resized = max(x, y) < 0.8 or min(x, y) > 1.25
         turned = not 0.85 < x < 1.15 and np.allclose(
             (2 * camera.cx, 2 * camera.cy), (height, width), rtol=0.05
         )
@@ -122,7 +122,7 @@ def _plain(key: object) -> str:
     return re.sub(r"[\s_-]", "", str(key)).lower()
 
 
-def _numbers(value: object, depth: int = 3) -> list[float]:
+def _numbers(value: Any, depth: int = 3) -> list[float]:
     """The numbers in text, in nested lists, or in a matrix's `data`."""
     if isinstance(value, Mapping):
         value = value.get("data")
@@ -181,6 +181,8 @@ def _distortion(fields: Mapping[str, Any]) -> tuple[float, ...]:
     else:
         terms = _numbers(fields[key]) if key else []
         four_alone = len(terms) == 4 and key != "distortion"  # Our own field is never a fisheye's.
+    if key is None and not terms and "plumbbob" in map(_plain, models):
+        raise ValueError("it names a lens model and has no distortion terms. Add distortion_coefficients")
     if four_alone and any(terms) and not models:
         raise ValueError(
             "its 4 distortion terms may be a fisheye's, which is not supported. "

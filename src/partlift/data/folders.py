@@ -52,3 +52,8 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:  # A link to itself.
         return False
+
+
+def series(name: str) -> str:
+    """A file's name without its last number, which all frames of one video share."""
+    return re.sub(r"\d+(\D*)$", r"\1", name.rpartition(".")[0] or name)

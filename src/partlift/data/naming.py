@@ -75,7 +75,7 @@ def _corner(word: str, known: set[str]) -> list[str] | None:
     """FL, RR, UL or LB as an end and a side. B is back beside F, and bottom beside T."""
     ends = {"f": "front", "t": "top", "u": "upper"}
     for flip in (1, -1):  # The end first, then the side first.
-        end, side = word[::flip]
+        end, side = tuple(word[::flip])
         paired = {letter for letter in "fbrtul" if {(letter + s)[::flip] for s in _SIDE_LETTERS} <= known}
         if side not in _SIDE_LETTERS or end not in paired:
             continue

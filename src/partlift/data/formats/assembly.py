@@ -137,7 +137,7 @@ def _labels(source: Path, pages: Sequence[Page], categories: dict[str, Category]
 def _arrays(source: Path, members: list[tuple[Page, Draft]]) -> tuple[Box, Array, Array]:
     """Boxes (N, 4), points (N, K, 2) and flags (N, K), checked and in pixels."""
 
-    def require(good: Array, fault: str) -> None:
+    def require(good: Array | np.bool_, fault: str) -> None:
         if not good.all():
             at, *landmark = np.argwhere(~good)[0].tolist()
             draft = members[at][1]

@@ -64,7 +64,10 @@ def _edges(svg: str, names: tuple[str, ...]) -> list[tuple[int, int]]:
     """From the skeleton's drawing, whose circles give each node a label and whose lines join nodes."""
     tags = [dict(re.findall(r'\bdata-([\w-]{1,20})="([^"]*)"', tag)) for tag in svg.split("<")]
     index = {name: at for at, name in enumerate(names)}
-    node = {tag.get("node-id"): index.get(unescape(tag.get("label-name", "")), -1) for tag in tags}
+    node = {str(at + 1): at for at in range(len(names))}
+    node |= {
+        t.get("node-id", ""): index.get(unescape(t["label-name"]), -1) for t in tags if "label-name" in t
+    }
     return [
         (node.get(t["node-from"], -1), node.get(t.get("node-to", ""), -1)) for t in tags if "node-from" in t
     ]
@@ -110,7 +113,7 @@ def _add(where: str, shape: Element, group: Group) -> None:
             group.wholes.append(whole(where, label, points))
     elif region := _region(shape):
         region.extra = _kept(shape) | _attributes(shape)
-        region.id = typed(region.extra.pop("id", None), int | None)
+        region.id = region.extra.pop("id", None)
         region.crowd = any(each.get("name") == CROWD and each.text in _TRUE for each in shape)
         group.regions.append(region)
 

@@ -13,7 +13,7 @@ _MARKS = ("difficult", "truncated", "occluded", "ignore")
 
 
 def read(path: Path) -> Export:
-    pages = []
+    pages: list[Page] = []
     for image in (element for element in xml_elements(path, 2) if element.tag == "image"):
         with record(path, where := f'image "{image.get("file", len(pages) + 1)}"'):
             size = size_px(number(image, "width", 0), number(image, "height", 0))

@@ -51,7 +51,8 @@ def read(path: Path, document: dict[str, Any]) -> Export:
     side = _side_file(path.parent / SIDE_FILE)
     kept = {page.path: page for page in side.pages if page.path}
     listed = listed_photos(path, document)
-    listed |= {photo: None for photo in kept if photo not in listed and os.path.isfile(label_file(photo))}  # noqa: PTH113
+    # In the order that they were written in, so that a converted data set trains the same model.
+    listed = {photo: None for photo in kept if photo in listed or not listed} | listed
     export = Export(path, [], other_files=[side.path], extra=side.extra)
     for photo, split in listed.items():
         name = photo.relative_to(path.parent) if photo.is_relative_to(path.parent) else photo

@@ -57,9 +57,12 @@ def to_record(found: Detection) -> dict[str, Any]:
 
 def from_record(record: Mapping[str, Any]) -> Detection:
     """The inverse of `to_record`."""
+    arrays: dict[str, Any] = {
+        name: np.array(record.get(name, ()), float).reshape(shape) for name, shape in _ARRAYS.items()
+    }
     return Detection(
         **{name: record[name] for name in (*_IDENTITY, *_VIDEO, "unit") if name in record},
-        **{name: np.array(record.get(name, ()), float).reshape(shape) for name, shape in _ARRAYS.items()},
+        **arrays,
         image_size=tuple(record["image_size"]) if "image_size" in record else None,
         score=float(record["score"]),
         bbox=np.array(record["bbox"], float).reshape(4),

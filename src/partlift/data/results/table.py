@@ -9,8 +9,17 @@ from typing import Any, TextIO
 from partlift.data.detection import Detection
 from partlift.data.results.records import to_record
 
-_ALWAYS = ("file_name", "image_id", "category", "category_id", "score")
-_ALWAYS += tuple(f"bbox_{part}" for part in ("x", "y", "width", "height"))
+_ALWAYS = (
+    "file_name",
+    "image_id",
+    "category",
+    "category_id",
+    "score",
+    "bbox_x",
+    "bbox_y",
+    "bbox_width",
+    "bbox_height",
+)
 _COMPONENTS = {
     "bbox": ("x", "y", "width", "height"),
     "translation": "xyz",
@@ -42,7 +51,7 @@ def _row(found: Detection) -> dict[str, Any]:
     row |= record.get("viewpoint", {})
     row |= {name: value for name, value in record.get("intrinsics", {}).items() if name != "distortion"}
     for at in range(len(found.keypoints)):
-        name = found.landmark_names[at] if found.landmark_names else at
+        name = found.landmark_names[at] if found.landmark_names else str(at)
         row[f"{name}.x"], row[f"{name}.y"], _ = record["keypoints"][3 * at : 3 * at + 3]
         row |= {f"{name}.{field}": record[field][at] for field in ("visibility", "sigma") if field in record}
         if "landmarks_3d" in record:
