@@ -100,9 +100,7 @@ def test_morph_targets_give_the_shapes_instances_with_y_up_and_the_front_along_z
     np.testing.assert_allclose(np.column_stack([forward, left, up]), MORPHING.instance(weights), atol=1e-6)
 
 
-@pytest.mark.skipif(
-    "GLTF_VALIDATOR" not in os.environ, reason="set GLTF_VALIDATOR to npm's gltf-validator folder"
-)
+@pytest.mark.skipif("GLTF_VALIDATOR" not in os.environ, reason="GLTF_VALIDATOR is not set")
 @pytest.mark.parametrize("kind", ["cuboid", "trucks", "empty", "shapes"])
 def test_the_khronos_validator_finds_no_error_or_warning(kind):
     scene = list(scenes.stills(3))[-1]

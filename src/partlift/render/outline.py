@@ -8,6 +8,7 @@ import numpy as np
 from partlift.arrays import Array, Pixels, Points2D
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
+from partlift.render.raster import rasterize
 from partlift.render.texture import Texture
 
 _CELLS = 176  # Along the longer side of the mask. GrabCut's time grows faster than its area.
@@ -17,9 +18,10 @@ _GRABCUT_ROUNDS = 2
 
 @dataclass(frozen=True, eq=False)
 class Outline:
-    """A mask (rows, columns) uint8 of 0 and 1, whose cells are `cell_px` wide and start at `origin_px`."""
+    """Masks (rows, columns) uint8 of 0 and 1, whose cells are `cell_px` wide and start at `origin_px`."""
 
     mask: Array
+    doubtful: Array  # What else may be the object, and so must not be left behind when it moves.
     origin_px: Points2D
     cell_px: float
 
@@ -30,12 +32,13 @@ class Outline:
         margin = _CONTEXT * max(boxes.longer_side(box), 1)
         cell_px = float(boxes.longer_side(box) + 2 * margin) / _CELLS
         columns, rows = np.ceil((box[2:] + 2 * margin) / cell_px).astype(int)
-        empty = cls(np.zeros((rows, columns), np.uint8), box[:2] - margin, cell_px)
+        blank = np.zeros((rows, columns), np.uint8)
+        empty = cls(blank, blank, box[:2] - margin, cell_px)
         return replace(empty, mask=empty.hull(points_px))
 
     def hull(self, points_px: Points2D) -> Array:
         """The convex hull of points (N, 2) as a mask on this outline's cells."""
-        corners = cv2.convexHull(self._fixed(points_px))
+        corners = cv2.convexHull(self.fixed(points_px))
         return cv2.fillConvexPoly(np.zeros_like(self.mask), corners, 1, cv2.LINE_8, 4)
 
     def may_hold(self, points_px: Points2D, photo_size: tuple[int, ...]) -> Array:
@@ -44,19 +47,30 @@ class Outline:
         on_mask = self.mask[cells[..., 1].astype(int), cells[..., 0].astype(int)] > 0
         return on_mask | ~boxes.contains(np.array([0, 0, *photo_size]), points_px)
 
-    def _fixed(self, points_px: Points2D) -> Array:
+    @property
+    def distances(self) -> Texture:
+        """How many cells it is to the object, and to all that may be the object, in two channels."""
+        masks = self.mask, self.mask | self.doubtful
+        cells = np.dstack([cv2.distanceTransform(1 - mask, cv2.DIST_L2, 5) for mask in masks])
+        return Texture(cells, self.origin_px, self.cell_px)
+
+    def fixed(self, points_px: Points2D) -> Array:
+        """Positions in the masks for OpenCV's drawing, with 4 bits after the point."""
         return np.round(((points_px - self.origin_px) / self.cell_px - 0.5) * 16).astype(np.int32)
 
 
-def cut_outline(pixels: Pixels, inner_px: Points2D, outer_px: Points2D, found: Detection) -> Outline:
-    """GrabCut, told that the hull of `inner_px` is object and that the hull of `outer_px` probably is."""
+def cut_outline(
+    pixels: Pixels, inner_px: Points2D, outer_px: Points2D, faces: Array, found: Detection
+) -> Outline:
+    """GrabCut, told that a mesh's `faces` cover only object at `inner_px`, and most of it at `outer_px`."""
     likely = Outline.round(outer_px)
     size = likely.mask.shape[::-1]
     window = np.array([*likely.origin_px, *np.multiply(size, likely.cell_px)])
     picture = Texture.of(pixels, window).window(window, size)
     box = likely.hull(found.bbox[:2] + found.bbox[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
-    sure = likely.hull(inner_px)
-    for point in likely._fixed(found.keypoints[found.keypoints[:, 2] == 2, :2]).tolist():
+    inner = rasterize((inner_px - likely.origin_px) / likely.cell_px, np.ones(len(inner_px)), faces, size)
+    sure = (inner.face >= 0).view(np.uint8)
+    for point in likely.fixed(found.keypoints[found.keypoints[:, 2] == 2, :2]).tolist():
         cv2.circle(sure, point, 16, 1, cv2.FILLED, cv2.LINE_8, 4)
     possible = cv2.dilate(likely.mask, np.ones((3, 3), np.uint8), iterations=6) & cv2.dilate(box, None)
     labels = np.select(
@@ -70,4 +84,4 @@ def cut_outline(pixels: Pixels, inner_px: Points2D, outer_px: Points2D, found: D
         cv2.medianBlur(labels & 1, 5) | sure, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )[0]
     mask = cv2.drawContours(np.zeros_like(sure), [max(pieces, key=cv2.contourArea)], 0, 1, cv2.FILLED)
-    return replace(likely, mask=mask)
+    return replace(likely, mask=mask, doubtful=likely.mask & box)

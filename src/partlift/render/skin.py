@@ -106,19 +106,21 @@ class Skin:
 
     @property
     def chart_px(self) -> int:
-        return int(np.clip(self.object_px, 16, _LARGEST_CHART_PX))
+        return int(np.clip(0.8 * self.object_px, 16, _LARGEST_CHART_PX))
 
     @cached_property
     def atlas(self) -> Texture:
         """The six sides' colours at about the photo's own detail, laid out by `Grid.atlas_px`."""
-        side = self.chart_px
-        picture = self.flat(self.grid.atlas_px(side), self.grid.faces, (3 * side, 2 * side), side)
-        return Texture(picture, np.zeros(2))
+        side_px = self.chart_px
+        corners_px = self.grid.atlas_px(side_px) % side_px
+        charts = [self.flat(side, corners_px, (side_px, side_px)) for side in range(6)]
+        return Texture(np.vstack([np.hstack(charts[:3]), np.hstack(charts[3:])]), np.zeros(2))
 
-    def flat(self, points_px: Points2D, faces: Array, size: tuple[int, int], side_px: float) -> Pixels:
-        """The colours of `faces`, laid flat at `points_px` (V, 2) with a side about `side_px` long."""
+    def flat(self, side: int, points_px: Points2D, size: tuple[int, int]) -> Pixels:
+        """The colours of one side of the grid, laid flat at `points_px` (V, 2)."""
+        faces, step_px = self.grid.faces.reshape(6, -1, 3)[side], self.object_px / max(size) / 1.5
         raster = rasterize(points_px, np.ones(len(points_px)), faces, size)
-        used = self.shares[:, faces].max(axis=(1, 2)) > 1e-3
+        used = self.shares[:, faces].max(axis=(1, 2)) > 0.02
         picture, total = np.zeros((*size[::-1], 3), np.uint8), np.zeros(size[::-1], np.float32)
         for donor in np.flatnonzero(used):
             if donor == len(self.counterparts):
@@ -126,7 +128,7 @@ class Skin:
             else:
                 x, y, w = cv2.split(raster.interpolate(self.source[self.counterparts[donor]]))
                 w = np.maximum(w, 1e-12)
-                colours = self.photo.at(x / w, y / w, self.object_px / side_px / 2, cv2.INTER_CUBIC)
+                colours = self.photo.at(x / w, y / w, step_px, cv2.INTER_CUBIC)
             share = raster.interpolate(self.shares[donor, :, None])[..., 0]
             picture, total = cv2.blendLinear(picture, colours, total, share), total + share
         return picture

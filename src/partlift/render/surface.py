@@ -1,7 +1,7 @@
 """The closed surface of one detected object.
 
-A cuboid's is its six faces. Other landmarks lie inside their object, as a wheel's centre does, so their hull
-is first grown to fill the detection's box, and then carved back to the object's outline in the photo.
+A cuboid's is its six faces. Other landmarks lie inside their object, as a wheel's centre does, so their
+triangulated surface is first grown to fill the detection's box, then carved back to the outline in the photo.
 """
 
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.render.grid import Grid, cube_grid
 from partlift.render.outline import Outline, cut_outline
+from partlift.shape.morphable import ShapeModel
 
 _CUBOID_CELLS = 6  # One would do for flat faces and a perfect lens; more follow labels and lenses that bend.
 _HULL_CELLS = 16
@@ -24,12 +25,14 @@ _MARGIN_STIFFNESS = 0.25  # How firmly a margin that the box says little about s
 _DEEPEST_CARVING = (
     0.85  # Of the bare hull's radius. Deeper finds hollows, and suffers more from bad outlines.
 )
+_DEEPEST_DENT = 0.7
+_FLAT = 0.05  # Thickness over length, below which a shape has no inside to cast rays from.
 _MIRROR_Y = np.diag([1, -1, 1])
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """`vertices` (V, 3) of `grid` in the object frame, which follow the `landmarks` (K, 3) by `pull` (V, K)."""
+    """The grid's `vertices` (V, 3) in the object frame. They follow `landmarks` (K, 3) by `pull` (V, K)."""
 
     grid: Grid
     vertices: Points3D
@@ -60,27 +63,32 @@ def cuboid_surface(found: Detection) -> tuple[Surface, Outline]:
     return surface, Outline.round(project(surface.vertices, found)[0])
 
 
-def fitted_surface(pixels: Pixels, found: Detection, symmetric: bool) -> tuple[Surface, Outline]:
+def fitted_surface(pixels: Pixels, found: Detection, model: ShapeModel) -> tuple[Surface, Outline]:
     """A smooth surface round a detection's landmarks that fills the object's outline in the photo."""
     grid, shape = cube_grid(_HULL_CELLS), found.shape_3d
     longest, centre = np.ptp(shape, axis=0).max(), shape.mean(axis=0)
     low, high = _margins(found, pixels.shape[1::-1])
     rays = grid.points * (np.ptp(shape, axis=0) + high - low) / 2
     least = np.full(3, _MARGINS[0] * longest)
-    bare, grown = _radii(shape - centre, -least, least, rays), _radii(shape - centre, low, high, rays)
+    # What an object stands on merges with its shadow, so the outline is not trusted to carve the underside.
+    bare = _radii(shape - centre, np.append(-least[:2], low[2]), least, rays)
+    grown = _radii(shape - centre, low, high, rays)
+    dents = _dents(shape - centre, model.faces, rays, _radii(shape - centre, -least, least, rays))
+    if model.mirror is not None:
+        dents = np.minimum(dents, dents[grid.counterparts(_MIRROR_Y)])
 
     def wrapped(radii: Array) -> Surface:
         vertices = centre + radii[:, None] * rays
         surface = Surface(grid, vertices, shape, _spline_pull(shape / longest, vertices / longest))
         return replace(surface, vertices=surface.bent_to(found.landmarks_3d), landmarks=found.landmarks_3d)
 
-    core, full = wrapped(_DEEPEST_CARVING * bare), wrapped(grown)
-    outline = cut_outline(pixels, *(project(s.vertices, found)[0] for s in (core, full)), found)
+    core, full = wrapped(_DEEPEST_CARVING * dents * bare), wrapped(dents * grown)
+    outline = cut_outline(pixels, *(project(s.vertices, found)[0] for s in (core, full)), grid.faces, found)
     trials = np.linspace(core.vertices, full.vertices, 17)
     kept = np.cumprod(outline.may_hold(project(trials[1:], found)[0], pixels.shape[1::-1]), axis=0).mean(
         axis=0
     )
-    if symmetric:
+    if model.mirror is not None:
         kept = np.minimum(kept, kept[grid.counterparts(_MIRROR_Y)])
     kept = np.minimum(kept, grid.smoothed(kept, 2))
     vertices = grid.smoothed(core.vertices + kept[:, None] * (full.vertices - core.vertices), 1)
@@ -109,14 +117,26 @@ def _margins(found: Detection, photo_size: tuple[int, ...]) -> tuple[Points3D, P
 
 
 def _radii(points: Points3D, low: Points3D, high: Points3D, rays: Points3D) -> Array:
-    """How many times each ray (V, 3) fits in the hull of `points`, once that is swept by the box low..high."""
+    """How many times each ray (V, 3) fits in the hull of `points` swept by the box `low`..`high`."""
     swept = points[:, None] + np.where(cube_grid(1).points > 0, high, low)
     planes = ConvexHull(swept.reshape(-1, 3), qhull_options="QJ").equations
     return 1 / (rays @ planes[:, :3].T / -planes[:, 3]).max(axis=1)
 
 
+def _dents(points: Points3D, faces: Array, rays: Points3D, hull_radii: Array) -> Array:
+    """Along each ray, the share of the way to the convex hull at which the triangulated surface lies."""
+    spread = np.linalg.svd(points, compute_uv=False)
+    if spread[2] < _FLAT * spread[0]:
+        return np.ones(len(rays))
+    weights = rays @ np.linalg.pinv(points[faces])
+    radii = (
+        1 / np.where((weights > -1e-9).all(axis=-1), np.maximum(weights.sum(axis=-1), 1e-9), np.inf)
+    ).max(axis=0)
+    return np.where(rays[:, 2] > 0, np.clip(radii / hull_radii, _DEEPEST_DENT, 1), 1)
+
+
 def _spline_pull(landmarks: Points3D, vertices: Points3D, slack: float = 0.05) -> Array:
-    """The weights (V, K) of a thin-plate spline. `slack` keeps one stray landmark from denting the surface."""
+    """The weights (V, K) of a thin-plate spline. `slack` keeps a stray landmark from making a dent."""
     affine = np.column_stack([landmarks, np.ones(len(landmarks))])
     kernel = slack * np.eye(len(landmarks)) - cdist(landmarks, landmarks)
     # The small ridge on the linear part settles the direction in which a flat shape has no extent.

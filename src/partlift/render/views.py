@@ -1,7 +1,7 @@
 """New views of a photographed object: the image-based renderer of Hejrati (2015), 4.2.
 
-The photo is projected onto the object's surface, which gives each flat face a homography. A skirt, a sheet that
-carries the surface's outline outwards, takes along what sticks out past the surface and fades as the view turns.
+The photo is projected onto the object's surface, which gives each flat face a homography. A skirt, a sheet
+that carries the surface's outline outwards, takes along what sticks out, and fades as the view turns.
 """
 
 from dataclasses import dataclass, replace
@@ -61,19 +61,17 @@ def turned(found: Detection, rotation: Rotations) -> Detection:
 
 
 def cut_out(pixels: Pixels, found: Detection, shape: ShapeModel, context: float = 0.6) -> "Cutout":
-    """Prepare an object for any number of views, keeping `context` times its size of the photo all round it."""
+    """Prepare an object for any number of views. It keeps `context` times its size of the photo round it."""
     if found.intrinsics is None:
         raise InputError(f'"{found.category}" has no 3D shape to render. Train it on labels with landmarks.')
     if shape.kind == "cuboid":
         surface, outline = cuboid_surface(found)
     else:
-        surface, outline = fitted_surface(pixels, found, symmetric=shape.mirror is not None)
+        surface, outline = fitted_surface(pixels, found, shape)
     box = boxes.around(project(surface.vertices, found)[0])
     margin = min(max(context, 0.15) * boxes.longer_side(box), 1e9)
     photo = Texture.of(pixels, box + margin * np.array([-1, -1, 2, 2]))
-    beyond = cv2.distanceTransform(1 - outline.mask, cv2.DIST_L2, 5)
-    distance = Texture(beyond, outline.origin_px, outline.cell_px)
-    return Cutout(found, surface, Skin.of(photo, surface, found, shape), distance)
+    return Cutout(found, surface, Skin.of(photo, surface, found, shape), outline.distances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +81,7 @@ class Cutout:
     found: Detection
     surface: Surface
     skin: Skin
-    distance: Texture  # From the object's outline in the photo, in the outline's cells.
+    distances: Texture  # See `Outline.distances`.
 
     def view(
         self,
@@ -129,8 +127,7 @@ class Cutout:
             width, height = (
                 np.maximum(np.round(lengths[side] / lengths.max() * side_px), 1).astype(int).tolist()
             )
-            own = grid.faces[grid.side[grid.faces[:, 0]] == side]
-            pixels = self.skin.flat(grid.chart * (width, height), own, (width, height), side_px)
+            pixels = self.skin.flat(side, grid.chart * (width, height), (width, height))
             faces[name] = Face(pixels, seen=bool(self.skin.shares[0, grid.side == side].mean() > 0.25))
         return faces
 
@@ -173,8 +170,10 @@ class Cutout:
 
         opacity = np.clip(2 * cv2.blur(solid.astype(np.float32), (3, 3)) - 1, 0, 1)
         if skirted:
-            reach = 1 + holed * still * (_HOLE_CELLS + 1)
-            fringe = np.clip(reach - self.distance.at(x, y, 0), 0, 1)
+            to_object, to_doubtful = cv2.split(self.distances.at(x, y, 0))
+            fringe = np.clip(1 - to_object, 0, 1)
+            if holed and still:
+                fringe = np.maximum(fringe, still * np.clip(_HOLE_CELLS + 2 - to_doubtful, 0, 1))
             opacity = np.maximum(opacity, fringe * drawn * np.float32(skirted))
         part = np.s_[low[1] : high[1], low[0] : high[0]]
         pixels[part] = cv2.blendLinear(colours, pixels[part], opacity, 1 - opacity)
@@ -182,7 +181,7 @@ class Cutout:
 
     @cached_property
     def _skirt(self) -> tuple[Surface, Array, Array]:
-        """The skirt, its faces, and its vertices' homogeneous pixels: a fan to the outline, and a band past it."""
+        """A fan out to the outline and a band past it, with their faces and homogeneous pixels."""
         surface, camera = self.surface, self.found.intrinsics
         assert camera is not None
         source_px, depth = self.skin.source_px, self.skin.source[:, 2:]
@@ -203,7 +202,7 @@ class Cutout:
     @cached_property
     def _emptied(self) -> Texture:
         photo = self.skin.photo
-        hole = self.distance.window(photo.box, photo.texels.shape[1::-1]) < _HOLE_CELLS
+        hole = self.distances.window(photo.box, photo.texels.shape[1::-1])[..., 1] < _HOLE_CELLS
         return Texture(inpaint(photo.texels, hole), photo.origin_px)
 
 
