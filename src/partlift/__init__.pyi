@@ -4,3 +4,10 @@ from .data.detection import Detection as Detection
 from .errors import InputError as InputError
 from .geometry.camera import Camera as Camera
 from .geometry.pose import Viewpoint as Viewpoint
+from .studio.launch import open_studio as open_studio
+from .api.demo import demo as demo
+from .api.detect import detect as detect
+from .api.info import info as info
+from .api.load import load as load
+from .api.train import train as train
+from .model.model import Model as Model

@@ -12,9 +12,7 @@ from partlift.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path with `path`'s suffix, which takes its place only if the block succeeds."""
+def _scratch_for(path: PathLike) -> tuple[Path, Path]:
     target = Path(os.path.realpath(path))  # A link keeps pointing at the new content.
     if target.exists() and not target.is_file():
         raise InputError(f"{path} is a folder or a device. Give the name of a file to write.")
@@ -24,6 +22,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
         scratch.touch()
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
+    return scratch, target
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path with `path`'s suffix, which takes its place only if the block succeeds."""
+    scratch, target = _scratch_for(path)
     try:
         yield scratch
         with scratch.open("rb+") as file:
@@ -39,10 +44,24 @@ def write_bytes(path: PathLike, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
-def refuse_overwrite(output: PathLike, inputs: Iterable[PathLike]) -> None:
-    """Raise if `output` is one of `inputs`, under any name or link."""
-    if not Path(output).exists():
-        return
-    for source in map(Path, inputs):
-        if source.exists() and source.samefile(output):
+def require_writable(path: PathLike) -> None:
+    """Raise now, and not after a long job, if `path` cannot be written."""
+    _scratch_for(path)[0].unlink()
+
+
+def refuse_overwrite(outputs: PathLike | Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
+    """Raise if an output is one of `inputs`, under any name or link."""
+    paths = [outputs] if isinstance(outputs, str | os.PathLike) else outputs
+    existing = {identity: path for path in paths if (identity := _identity(path))}
+    for source in inputs if existing else ():
+        if (identity := _identity(source)) and identity in existing:
+            output = existing[identity]
             raise InputError(f"{output} is also an input, and would be overwritten. Choose another output.")
+
+
+def _identity(path: PathLike) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (Path would take "" for the current folder)
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino

@@ -1,15 +1,27 @@
 """The settings that users choose. The command line and the Python keywords are both made from these."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from partlift.errors import InputError
 
 FeatureName: TypeAlias = Literal["dinov2", "dinov2-base", "resnet18", "hog"]
 Preset: TypeAlias = Literal["normal", "best"]
+
+
+def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        raise InputError(f"--{name} is {value}, and must be one of: {', '.join(map(str, choices))}.")
+
+
+def _as_names(options: object, *fields: str) -> None:
+    """One name may stand for a list of one; it would otherwise be read letter by letter."""
+    for field in fields:
+        names = getattr(options, field)
+        object.__setattr__(options, field, (names,) if isinstance(names, str) else tuple(names or ()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +41,70 @@ class ShapeOptions:
     category: Sequence[str] = ()
     drop: Sequence[str] = ()
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        _as_names(self, "category", "drop")
+        _one_of("symmetry", self.symmetry, (1, 2, 4))
+        if self.seed < 0:
+            raise InputError(f"--seed is {self.seed}, and must be 0 or more.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions(ShapeOptions):
+    """How a model is trained.
+
+    Attributes:
+        preset: `best` takes about four times as long to train, and to detect, and makes fewer errors.
+        background: A folder of photos that are known not to show the object.
+        unlabelled: A folder of photos or a video, which the model labels itself and then learns from too.
+        effort: Scales the time that training takes. 0.25 gives a quick, rougher model.
+        features: What photos are described by. By default `dinov2`; `hog` needs no download.
+        method: The detection method.
+        parts: What scores each part.
+    """
+
+    preset: Preset = "normal"
+    background: Path | None = None
+    unlabelled: Path | None = None
+    effort: float = 1.0
+    features: FeatureName | None = None
+    method: Literal["synthesis"] = "synthesis"
+    parts: Literal["network"] = "network"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _one_of("preset", self.preset, get_args(Preset))
+        _one_of("features", self.features or "hog", get_args(FeatureName))
+        _one_of("method", self.method, ("synthesis",))
+        _one_of("parts", self.parts, ("network",))
+        if not 0.01 <= self.effort <= 10:
+            raise InputError(f"--effort is {self.effort}, and must be from 0.01 to 10.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetectOptions:
+    """How objects are found and placed.
+
+    Attributes:
+        min_score: Leave out objects whose probability is below this.
+        camera: A `Camera`, its fx, fy, cx, cy, or an OpenCV or ROS calibration file.
+        size: A true size, which makes results metric: `"height=1.5"`, a list of such, or `{"height": 1.5}`.
+        category: Look only for these categories.
+        templates: The most views to render for one object. Fewer are a little faster.
+    """
+
+    min_score: float = 0.5
+    camera: Any = None
+    size: str | Sequence[str] | Mapping[str, Any] | None = None
+    category: Sequence[str] = ()
+    templates: int | None = None
+
+    def __post_init__(self) -> None:
+        _as_names(self, "category")
+        if not 0 <= self.min_score <= 1:
+            raise InputError(f"--min-score is {self.min_score}, and must be from 0 to 1.")
+        if self.templates is not None and self.templates < 1:
+            raise InputError(f"--templates is {self.templates}, and must be at least 1.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from partlift.cli import convert, terminal
+from partlift.cli import convert, demo, detect, info, studio, terminal, train
 from partlift.errors import InputError
 
 app = App(
@@ -14,7 +14,12 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
+app.command(demo.demo)
+app.command(train.train)
+app.command(detect.detect)
+app.command(info.info)
 app.command(convert.convert)
+app.command(studio.studio)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

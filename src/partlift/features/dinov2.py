@@ -45,7 +45,9 @@ def build(graph: Graph, weights: Mapping[str, Array], image: str) -> str:
         return (weights[f"{name}.weight"].T * scale) @ turn, (weights[f"{name}.bias"] * scale) @ turn
 
     def block(x: str, at: str) -> str:
-        parts = [after_norm(f"{at}.norm1", f"{at}.attention.attention.{n}") for n in ("query", "key", "value")]
+        parts = [
+            after_norm(f"{at}.norm1", f"{at}.attention.attention.{n}") for n in ("query", "key", "value")
+        ]
         normed = norm(x)
         projected = [graph.linear(normed, *part) for part in parts]
         mixed = graph.op("MultiHeadAttention", *projected, num_heads=channels // _HEAD_CHANNELS)

@@ -1,0 +1,29 @@
+"""Opening a model."""
+
+from pathlib import Path
+from typing import Any
+
+from partlift import store
+from partlift.files import PathLike
+from partlift.model.model import Model
+from partlift.model.trained import KIND, Trained
+from partlift.options import RuntimeOptions
+
+_BUNDLED = Path(__file__).parents[1] / "bundled"
+
+
+def model_file(model: PathLike) -> Path:
+    """The file that a name stands for. A file of the user's wins over a bundled model of that name."""
+    bundled = {path.stem: path for path in _BUNDLED.glob("*.partlift")}
+    return Path(model) if Path(model).is_file() else bundled.get(str(model), Path(model))
+
+
+def load(model: PathLike | Model, **runtime: Any) -> Model:
+    """Open a `.partlift` file, or the bundled `"car"`. `runtime` is `weights` and `threads`.
+
+    The feature network is fetched when it is first used, not here.
+    """
+    if isinstance(model, Model):
+        given = {name: value for name, value in runtime.items() if value is not None}
+        return Model(model.stored, RuntimeOptions(**vars(model.runtime) | given)) if given else model
+    return Model(store.load(model_file(model), KIND, Trained), RuntimeOptions(**runtime))

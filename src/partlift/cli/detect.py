@@ -1,0 +1,84 @@
+"""`partlift detect`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import partlift
+from partlift.cli import terminal
+from partlift.cli.groups import METRIC, RESEARCH, Runtime
+from partlift.options import RuntimeOptions
+
+
+def detect(
+    model: str,
+    inputs: Annotated[list[Path], Parameter(name="INPUT")],
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    draw: Path | None = None,
+    mesh: Path | None = None,
+    min_score: float = 0.5,
+    boxes: bool = False,
+    track: bool = False,
+    category: tuple[str, ...] = (),
+    format: Literal["json", "csv", "kitti"] | None = None,
+    categorize: Path | None = None,
+    camera: Annotated[str | None, Parameter(group=METRIC)] = None,
+    size: Annotated[tuple[str, ...], Parameter(group=METRIC)] = (),
+    templates: Annotated[int | None, Parameter(group=RESEARCH)] = None,
+    runtime: Runtime = RuntimeOptions(),  # noqa: B008
+) -> int:
+    """Find objects in photos and videos, with their viewpoint and 3D shape.
+
+    Parameters
+    ----------
+    model
+        A .partlift file, or `car` for the bundled model.
+    inputs
+        Photos, folders, videos or label files.
+    output
+        The results file, .json or .csv. By default they are printed.
+    draw
+        A folder for the photos and videos with the results drawn on them.
+    mesh
+        A folder for textured glTF and OBJ meshes.
+    min_score
+        Leave out objects whose probability is below this.
+    boxes
+        Give one result for each box of a label file, with no search.
+    track
+        Take a folder's photos for the frames of a video.
+    category
+        Look only for this category. May be repeated.
+    format
+        By default the output's suffix decides. KITTI labels are a folder.
+    categorize
+        A model from `categorize train`, which names each object's sub-category.
+    camera
+        FX,FY,CX,CY, or an OpenCV or ROS calibration file.
+    size
+        A true size in metres: height=1.5, or LANDMARK:LANDMARK=2.7. May be repeated.
+    templates
+        The most views to render for one object.
+    """
+    with terminal.progress_bar() as progress:
+        run = partlift.detect(
+            model,
+            inputs,
+            boxes=boxes,
+            track=track,
+            draw=draw,
+            mesh=mesh,
+            categorize=categorize,
+            progress=progress,
+            min_score=min_score,
+            camera=camera,
+            size=size,
+            category=category,
+            templates=templates,
+            **vars(runtime),
+        )
+        run.save(output, format)
+    return 1 if run.failed else 0

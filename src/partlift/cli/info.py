@@ -1,0 +1,18 @@
+"""`partlift info`."""
+
+from pathlib import Path
+
+import partlift
+
+
+def info(model: str, /, *, mesh: Path | None = None) -> None:
+    """Show what a model holds, and how good it is likely to be.
+
+    Parameters
+    ----------
+    model
+        A .partlift file, or `car` for the bundled model.
+    mesh
+        A .glb file for the mean shape, with its basis as morph targets.
+    """
+    print(partlift.info(model, mesh=mesh))

@@ -1,0 +1,34 @@
+"""`partlift train`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import partlift
+from partlift.cli import terminal
+from partlift.cli.groups import Output, Runtime
+from partlift.options import RuntimeOptions, TrainOptions
+
+
+def train(
+    data: Path,
+    /,
+    *,
+    output: Output,
+    options: Annotated[TrainOptions, Parameter(name="*")] = TrainOptions(),  # noqa: B008
+    runtime: Runtime = RuntimeOptions(),  # noqa: B008
+) -> None:
+    """Learn an object's 3D shape and look from photos with 2D landmarks.
+
+    Parameters
+    ----------
+    data
+        A label file or folder: COCO, YOLO pose, CVAT, LabelMe, Label Studio or dlib imglab.
+    output
+        The model file to write.
+    """
+    with terminal.progress_bar() as progress:
+        model = partlift.train(data, output, progress=progress, **vars(options), **vars(runtime))
+    print(f"{partlift.info(model)}\n\nSaved {output}", file=sys.stderr)

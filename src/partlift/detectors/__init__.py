@@ -1,0 +1,1 @@
+"""The detection methods. They do not import each other."""

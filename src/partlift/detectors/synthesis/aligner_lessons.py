@@ -1,0 +1,123 @@
+"""What the part network is taught: each part's place and visibility in a crop, and the view."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from partlift.arrays import Array, Points2D, Rotations
+from partlift.detectors.synthesis.augmenting import View
+from partlift.detectors.synthesis.crops import CROP_CELLS
+from partlift.detectors.synthesis.responses import (
+    FINE,
+    MIRRORED_VIEW,
+    bumps,
+    respond,
+    view_terms,
+    with_stretch,
+)
+from partlift.detectors.synthesis.scenes import Placement
+from partlift.geometry import boxes
+from partlift.geometry.pose import angle_between_deg
+from partlift.learning import network
+from partlift.learning.noise import Noise
+from partlift.parts.layout import Layout
+
+_BATCH = 8
+_BUMP_CELLS = 0.6  # The width of a labelled part's target. Any narrower could not say where in a cell it is.
+_VIEW_BUMP_DEG = 10
+_NOISE = 0.5
+_COVERED_SHARE = 0.3  # Crops that get a piece of another over them, as an occluder.
+_VIEW_WEIGHT = 0.3
+_VISIBLE_WEIGHT = 1.0
+_SHIFTED_SHARE = 0.5
+
+
+class Lesson(NamedTuple):
+    """One crop, or a batch of them. Positions are in cells of the maps."""
+
+    inputs: Array
+    points: Points2D
+    spread: Array
+    trust: Array
+    visible: Array
+    view: Array  # A distribution over the templates' views, times the trust in it.
+
+
+@dataclass(frozen=True, eq=False)
+class Numbering:
+    """Renumbers parts as a view shows them. A symmetric shape is always read as near `usual` as it can be."""
+
+    layout: Layout
+    usual: Rotations
+
+    @classmethod
+    def of(cls, layout: Layout, views: Rotations) -> "Numbering":
+        """With the usual view that leaves the fewest objects near a change of numbering."""
+        turned = views[:200, None] @ layout.shape.turns
+        gaps = angle_between_deg(turned[:, None], views[:200, None]).min(axis=-1)
+        return cls(layout, views[np.argmin((gaps**2).sum(axis=0))])
+
+    def placement(self, view: View) -> Placement:
+        """The view's subject: its points in the window's cells, and the view of it that the window has."""
+        assert view.subject and view.subject.placement
+        given, window, shape = view.subject.placement, view.window, self.layout.shape
+        rotation, order = np.eye(3), np.arange(len(shape.mean))
+        rotation[:2, :2] = window.turn
+        rotation = rotation @ given.sight_from_object
+        if window.mirrored and shape.mirror is not None:
+            rotation, order = MIRRORED_VIEW * rotation, shape.mirror
+        turn = self.layout.nearest_turn(rotation, self.usual)
+        parts = self.layout.order(order[shape.orders[turn]])
+        return replace(
+            given,
+            points_px=window.to_cells(given.points_px[parts]),
+            sigma_px=given.sigma_px[parts] * np.abs(window.cells_per_px).mean(),
+            trust=given.trust[parts],
+            visible=(given.visible & boxes.contains(view.frame, given.points_px))[parts],
+            sight_from_object=rotation @ shape.turns[turn],
+        )
+
+
+def lesson(view: View, grid: Array, in_cells: Placement, views: Rotations) -> Lesson:
+    gaps = angle_between_deg(views, in_cells.sight_from_object)
+    wanted = np.exp(network.log_softmax(-0.5 * (gaps / _VIEW_BUMP_DEG) ** 2, 0)) * in_cells.pose_trust
+    spread = np.hypot(_BUMP_CELLS, FINE * in_cells.sigma_px)
+    targets = FINE * in_cells.points_px, spread, in_cells.trust, in_cells.visible, wanted
+    return Lesson(with_stretch(grid, view.window), *(target.astype(np.float32) for target in targets))
+
+
+def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> tuple[Lesson, Array]:
+    chosen = (lessons[i] for i in rng.integers(len(lessons), size=_BATCH))
+    taught = Lesson(*map(np.stack, zip(*chosen, strict=True)))
+    for inputs, points, visible in zip(taught.inputs, taught.points, taught.visible, strict=True):
+        if rng.random() < _SHIFTED_SHARE:
+            shift = rng.integers(-1, 2, 2)
+            across, down = (np.clip(np.arange(CROP_CELLS) - step, 0, CROP_CELLS - 1) for step in shift)
+            inputs[:] = inputs[down][:, across]
+            points += FINE * shift
+        if rng.random() < _COVERED_SHARE:
+            size = rng.integers(3, CROP_CELLS // 2 + 1, 2)
+            (x, y), source = (
+                rng.integers(0, CROP_CELLS - size + 1),
+                rng.integers(0, 2, 2) * (CROP_CELLS - size),
+            )
+            piece = lessons[rng.integers(len(lessons))].inputs[source[1] :, source[0] :, :-1]
+            inputs[y : y + size[1], x : x + size[0], :-1] = piece[: size[1], : size[0]]
+            visible[boxes.contains(FINE * np.array([x, y, *size]), points)] = 0
+    return taught, noise.like(taught.inputs, _NOISE)
+
+
+def loss(views: Rotations, weights: network.Weights, noisy: tuple[Lesson, Array]) -> Any:
+    taught, noise = noisy
+    maps, outside, shows, view_weights = respond(weights, taught.inputs + noise, jnp)
+    across, down = (bumps(taught.points[..., axis], taught.spread, jnp) for axis in range(2))
+    inside = across.sum(axis=-1) * down.sum(axis=-1)
+    places = -(down[..., None] * maps * across[..., None, :]).sum(axis=(2, 3))
+    places -= jnp.maximum(1 - inside, 0) * outside
+    visibility = jax.nn.softplus(shows) - taught.visible * shows
+    view = -(taught.view * network.log_softmax(view_weights @ view_terms(views).T, 1, jnp)).sum(axis=1)
+    return (taught.trust * places + _VISIBLE_WEIGHT * visibility).mean() + _VIEW_WEIGHT * view.mean()

@@ -1,0 +1,140 @@
+"""Random views of the training photos. Each costs a pass of the feature network, so they are rationed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from partlift.arrays import Box, Pixels, Rotations
+from partlift.detectors.synthesis.crops import crop_window
+from partlift.detectors.synthesis.scenes import Example, Scene
+from partlift.geometry import boxes
+from partlift.parts.pyramid import LARGEST_CELLS, SMALLEST_CELLS, Scales
+from partlift.parts.windows import Window
+
+SCENE_CELLS = 20  # The side of a window that teaches the proposer.
+_ZOOMS = (0.55, 1.5)  # Round the scale at which the photo will be searched.
+_BOX_JITTER = 0.07  # Of a side: about how far a proposed box is from the labelled one.
+_UPRIGHT_TURN_DEG = 10.0
+_UPRIGHT_STEADINESS = 0.45  # Upright objects seen from 45 degrees above, all round, have 0.7.
+_CUT_SHARE = 0.15  # Crops that show part of the object, as the photo's border would leave it.
+_BLURRED_SHARE = 0.2  # Crops that look like a far smaller object's.
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A window on a scene. A crop has a `subject`, and only the part of the photo in `frame` shows."""
+
+    scene: Scene
+    window: Window
+    frame: Box
+    subject: Example | None = None
+    seed: int | None = None  # Of the change in its look; None leaves it as it is.
+
+    def picture(self, pixels: Pixels, cell_px: int) -> Pixels:
+        low, high = (np.rint(c).astype(int) for c in (self.frame[:2], self.frame[:2] + self.frame[2:]))
+        window = Window(
+            self.window.centre_px - low, self.window.cells_per_px, self.window.cells, self.window.turn_deg
+        )
+        picture = window.cut(pixels[low[1] : high[1], low[0] : high[0]], cell_px)
+        return picture if self.seed is None else _restyled(picture, np.random.default_rng(self.seed))
+
+
+def _restyled(picture: Pixels, rng: np.random.Generator) -> Pixels:
+    if rng.random() < _BLURRED_SHARE:
+        shrink = rng.uniform(0.25, 0.6)
+        small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        picture = cv2.resize(small, picture.shape[1::-1])
+    saturation = rng.uniform(0.4, 1.2)
+    mixing = (saturation * np.eye(3) + (1 - saturation) / 3) * np.exp(rng.normal(0, 0.15))
+    return cv2.transform(picture, mixing * np.exp(rng.normal(0, 0.05, (3, 1))))
+
+
+@dataclass(frozen=True)
+class Augmenter:
+    """`mirrors` if the object is symmetric; `turn_deg` is how far a photo may be turned either way."""
+
+    rng: np.random.Generator
+    mirrors: bool
+    turn_deg: float
+
+    def _spread(self, count: int, budget: int) -> list[tuple[int, int]]:
+        """`budget` draws of an item and its round, so that all get the same number, within one."""
+        order = self.rng.permutation(count)
+        return [(order[i % count], i // count + i % count) for i in range(budget if count else 0)]
+
+    def _manner(self, round_: int) -> tuple[float, float, int]:
+        flip = -1.0 if self.mirrors and round_ % 2 else 1.0
+        return flip, self.rng.uniform(-self.turn_deg, self.turn_deg), int(self.rng.integers(2**31))
+
+    def crops(self, scenes: Sequence[Scene], budget: int) -> list[View]:
+        subjects = [(scene, each) for scene in scenes for each in scene.examples if each.placement]
+        return [self._crop(*subjects[i], round_) for i, round_ in self._spread(len(subjects), budget)]
+
+    def _crop(self, scene: Scene, subject: Example, round_: int) -> View:
+        flip, turn_deg, seed = self._manner(round_)
+        frame, shown = scene.frame, subject
+        if self.rng.random() < _CUT_SHARE:
+            frame = self._cut_frame(scene.frame, subject.box)
+            shown = Example(boxes.intersection(subject.box, frame))
+        turned = Window(boxes.centre(shown.box), np.ones(2), (0, 0), turn_deg)
+        box = shown.box_in(turned)
+        slack = self.rng.normal(0, _BOX_JITTER, (2, 2)) * box[2:] * self.rng.uniform(0.3, 1.3)
+        upright = crop_window(boxes.from_corners(box[:2] + slack[0], box[:2] + box[2:] + slack[1]))
+        window = Window(
+            turned.to_px(upright.centre_px), upright.cells_per_px * (flip, 1), upright.cells, turn_deg
+        )
+        return View(scene, window, frame, subject, seed)
+
+    def _cut_frame(self, frame: Box, box: Box) -> Box:
+        low, high = frame[:2].copy(), frame[2:].copy()
+        for axis in range(2):
+            if self.rng.random() < (0.85, 0.3)[axis]:
+                lost = self.rng.uniform(0.15, 0.6) * box[2 + axis]
+                if self.rng.random() < 0.5:
+                    low[axis] = box[axis] + lost
+                else:
+                    high[axis] = box[axis] + box[2 + axis] - lost
+        return boxes.intersection(frame, boxes.from_corners(low, high))
+
+    def surroundings(self, scenes: Sequence[Scene], budget: int, scales: Scales) -> list[View]:
+        """Windows at about the scales of the search, each with at least one object if its scene has any."""
+        return [
+            self._surrounding(scenes[i], round_, scales) for i, round_ in self._spread(len(scenes), budget)
+        ]
+
+    def _surrounding(self, scene: Scene, round_: int, scales: Scales) -> View:
+        flip, turn_deg, seed = self._manner(round_)
+        size = scene.frame[2:]
+        levels = np.array(scales.levels(*size))
+        zoom, focus = np.exp(self.rng.uniform(*np.log(_ZOOMS))), self.rng.uniform(0, size)
+        scale = self.rng.choice(levels) * zoom
+        if scene.examples and self.rng.random() < 0.9:
+            box = scene.examples[self.rng.integers(len(scene.examples))].box
+            side, focus = boxes.longer_side(box), boxes.centre(box)
+            usable = levels[(levels * side >= SMALLEST_CELLS) & (levels * side <= LARGEST_CELLS)]
+            scale = self.rng.choice(usable if len(usable) else levels[-1:]) * zoom
+            scale = np.clip(scale, 0.9 * SMALLEST_CELLS / side, LARGEST_CELLS / side)
+        whole = np.maximum(np.rint(size * scale), 1)
+        rows = int(min(whole[1], max(SCENE_CELLS, SCENE_CELLS**2 // whole[0])))
+        cells = np.array(
+            [min(whole[0], SCENE_CELLS**2 // rows, LARGEST_CELLS), min(rows, LARGEST_CELLS)], int
+        )
+        half = np.minimum(cells / scale, size) / 2
+        centre = np.clip(focus + self.rng.uniform(-0.7, 0.7, 2) * half, half, size - half)
+        centre += self.rng.uniform(-0.5, 0.5, 2) / scale
+        stretch = np.exp(self.rng.normal(0, 0.06))
+        window = Window(
+            centre, scale * np.array([flip * stretch, 1 / stretch]), tuple(cells.tolist()), turn_deg
+        )
+        return View(scene, window, scene.frame, seed=seed)
+
+
+def turn_range_deg(views: Rotations) -> float:
+    """A little for objects that are photographed upright; any angle for parts that lie about."""
+    if not len(views):
+        return _UPRIGHT_TURN_DEG
+    # The photo's downward direction, seen from the object, averages to nothing if there is no upright.
+    steadiness = np.linalg.norm(views[:, 1].mean(axis=0))
+    return _UPRIGHT_TURN_DEG if steadiness > _UPRIGHT_STEADINESS else 180.0

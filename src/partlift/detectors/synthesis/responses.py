@@ -1,0 +1,113 @@
+"""What the part network says about one crop; the response maps of Hejrati (2015), eq. 3.13."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from partlift.arrays import Array, Points2D, Rotations
+from partlift.detectors.synthesis.crops import CROP_CELLS
+from partlift.learning import network
+from partlift.parts.windows import Window
+
+FINE = 2  # Cells of a map along a side of one feature cell.
+MAP_CELLS = FINE * CROP_CELLS
+_PAIRS = np.triu_indices(9)
+VIEW_TERMS = 9 + len(_PAIRS[0])
+MIRRORED_VIEW = np.outer([-1, 1, 1], [1, -1, 1])  # Times a view: the photo's x and the object's y flip.
+_AXIS = np.arange(MAP_CELLS, dtype=np.float32) + 0.5
+_POWERS = np.stack([_AXIS**0, _AXIS, _AXIS**2], axis=-1)
+_BEYOND_CELLS = 2 * MAP_CELLS**2  # The area over which a part that is outside the crop may lie.
+
+
+def view_terms(sight_from_object: Rotations) -> Array:
+    """Products of a rotation's entries (..., VIEW_TERMS). Their sums are smooth, and can have two peaks."""
+    flat = sight_from_object.reshape(*sight_from_object.shape[:-2], 9)
+    return 3 * np.concatenate([flat, flat[..., _PAIRS[0]] * flat[..., _PAIRS[1]]], axis=-1)
+
+
+def with_stretch(grid: Array, window: Window) -> Array:
+    """The network's input: the embedded crop, and how much it was widened, which tells its box's shape."""
+    stretch = 4 * np.log(np.abs(window.cells_per_px[1] / window.cells_per_px[0]))
+    return np.concatenate([grid, np.full((*grid.shape[:2], 1), stretch, grid.dtype)], axis=-1)
+
+
+def output_sizes(parts: int) -> tuple[int, int]:
+    """How many values the network gives for a cell, and for the whole crop."""
+    return parts * (FINE**2 + 1), 2 * parts + VIEW_TERMS
+
+
+def respond(weights: network.Weights, inputs: Any, xp: Any = np) -> tuple[Any, Any, Any, Any]:
+    """Log maps (N, P, y, x), log chances of being outside (N, P), visibility logits and view weights."""
+    cells, summary = network.forward(weights, inputs, xp)
+    count, parts = len(inputs), (summary.shape[1] - VIEW_TERMS) // 2
+    fine = cells[..., parts:].reshape(count, CROP_CELLS, CROP_CELLS, FINE, FINE, parts)
+    fine = fine.transpose(0, 5, 1, 3, 2, 4).reshape(count, parts, -1)
+    logs = network.log_softmax(2 * xp.concatenate([fine, summary[:, :parts, None]], axis=-1), -1, xp)
+    maps = logs[..., :-1].reshape(count, parts, MAP_CELLS, MAP_CELLS)
+    # Whether a part shows is read where the part is.
+    where = xp.exp(maps).reshape(count, parts, CROP_CELLS, FINE, CROP_CELLS, FINE).sum(axis=(3, 5))
+    shows = (where * cells[..., :parts].transpose(0, 3, 1, 2)).sum(axis=(2, 3)) + summary[
+        :, parts : 2 * parts
+    ]
+    return maps, logs[..., -1], shows, summary[:, 2 * parts :]
+
+
+def bumps(centres: Array, spread: Any, xp: Any = np) -> Any:
+    """Gaussian densities (..., MAP_CELLS) along one axis of a map."""
+    spread = xp.asarray(spread)[..., None]
+    return xp.exp(-0.5 * ((_AXIS - centres[..., None]) / spread) ** 2) / (
+        spread * np.float32(2 * np.pi) ** 0.5
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """Where each of P parts is. Positions are in cells of the maps, which lie on `window`.
+
+    Attributes:
+        maps: (P, y, x) the probability of each cell.
+        beyond: (P,) that of a cell's area anywhere outside the maps.
+        shows: (P,) the log odds that the part is visible.
+        view_weights: The log probability of a view is their product with its `view_terms`, plus a constant.
+    """
+
+    window: Window
+    maps: Array
+    beyond: Array
+    shows: Array
+    view_weights: Array
+
+    @classmethod
+    def of(cls, weights: network.Weights, grid: Array, window: Window) -> "Responses":
+        maps, outside, shows, view = (x[0] for x in respond(weights, with_stretch(grid, window)[None]))
+        fine = Window(window.centre_px, window.cells_per_px * FINE, (MAP_CELLS, MAP_CELLS), window.turn_deg)
+        return cls(fine, np.exp(maps), np.exp(outside) / _BEYOND_CELLS, shows, view)
+
+    def with_mirrored(self, other: "Responses", mirror: Array) -> "Responses":
+        """The mean of these and the responses to the same crop in a mirror, where part `mirror[i]` is `i`."""
+        return Responses(
+            self.window,
+            (self.maps + other.maps[mirror, :, ::-1]) / 2,
+            (self.beyond + other.beyond[mirror]) / 2,
+            (self.shows + other.shows[mirror]) / 2,
+            (self.view_weights + other.view_weights * np.sign(view_terms(MIRRORED_VIEW))) / 2,
+        )
+
+    @property
+    def px_per_cell(self) -> float:
+        return float(np.abs(self.window.cells_per_px.prod()) ** -0.5)
+
+    def blurred(self, spread: float) -> Array:
+        kernel = bumps(_AXIS, spread).astype(np.float32)
+        return kernel @ self.maps @ kernel + self.beyond[:, None, None]
+
+    def near(self, points: Points2D, spread: Array) -> tuple[Array, Points2D, Array]:
+        """Each map times a Gaussian at `points` (H, P, 2): its mass, mean, and variance along one axis."""
+        across, down = (bumps(points[..., axis], spread)[..., None] * _POWERS for axis in range(2))
+        moments = down.swapaxes(-1, -2) @ self.maps @ across
+        mass = moments[..., 0, 0] + 1e-12
+        mean = np.stack([moments[..., 0, 1], moments[..., 1, 0]], axis=-1) / mass[..., None]
+        variance = ((moments[..., 0, 2] + moments[..., 2, 0]) / mass - (mean**2).sum(axis=-1)) / 2
+        empty = mass < 1e-8
+        return mass, np.where(empty[..., None], points, mean), np.where(empty, spread**2, variance.clip(0.05))

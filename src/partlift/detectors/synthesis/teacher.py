@@ -1,0 +1,219 @@
+"""Teaching one category's head. Features of a view are computed once, and then practised on many times."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Executor, wait
+from dataclasses import dataclass
+from functools import partial
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from partlift.arrays import Array
+from partlift.data import photos
+from partlift.data.dataset import Category, Photo
+from partlift.detectors.synthesis import aligner_lessons, proposer, proposer_lessons
+from partlift.detectors.synthesis.aligner import Aligner
+from partlift.detectors.synthesis.aligner_lessons import Numbering
+from partlift.detectors.synthesis.augmenting import Augmenter, View, turn_range_deg
+from partlift.detectors.synthesis.crops import crop_window
+from partlift.detectors.synthesis.head import Head
+from partlift.detectors.synthesis.recipe import Recipe
+from partlift.detectors.synthesis.responses import output_sizes
+from partlift.detectors.synthesis.scenes import Scene
+from partlift.geometry import boxes
+from partlift.learning import network
+from partlift.learning.descent import Descent
+from partlift.learning.embedding import Embedding
+from partlift.learning.noise import Noise
+from partlift.parts.layout import Layout
+from partlift.parts.look import Look
+from partlift.parts.pyramid import Grids, Scales
+from partlift.parts.templates import Templates
+from partlift.progress import Progress, steps
+
+_EMBEDDING_VIEWS, _EMBEDDING_CELLS = 160, 100  # The sample that the principal components come from.
+_SUSPECT_SCORE = 0.45  # An unlabelled photo with a proposal above this may show an object.
+_MISTAKE_SCORE = 0.1
+_SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
+_TEMPLATES = 700
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What all categories share while they train."""
+
+    grids: Grids
+    scales: Scales
+    recipe: Recipe
+    pool: Executor
+    progress: Progress
+
+
+class _Course:
+    """One network, its lessons by photo, and its own random stream, so that two can train side by side."""
+
+    def __init__(self, descent: Descent, batch: Callable[..., Any], rng: np.random.Generator) -> None:
+        self.descent, self._batch, self._rng, self._noise = descent, batch, rng, Noise(rng)
+        self.lessons: list[tuple[Photo, Any]] = []
+
+    def practise(self, share: float, held_out: Collection[Photo], stop: Event) -> None:
+        lessons = [lesson for photo, lesson in self.lessons if photo not in held_out]
+        while lessons and self.descent.done < share * self.descent.steps and not stop.is_set():
+            self.descent.step(self._batch(lessons, self._rng, self._noise))
+
+
+class Teacher:
+    """`layout` is None for a category without landmarks. `distance` is the usual one, in model units."""
+
+    def __init__(
+        self,
+        category: Category,
+        layout: Layout | None,
+        distance: float,
+        scenes: Sequence[Scene],
+        shop: Workshop,
+        rng: np.random.Generator,
+    ) -> None:
+        self._category, self._layout, self._shop, self._rng = category, layout, shop, rng
+        recipe = shop.recipe
+        seen = np.array([e.placement.sight_from_object for s in scenes for e in s.examples if e.placement])
+        mirrors = bool(layout and layout.shape.mirror is not None)
+        self._augmenter = Augmenter(rng, mirrors, turn_range_deg(seen))
+        crops = self._augmenter.crops(scenes, recipe.crops if layout else recipe.crops // 3)
+        views = crops + self._augmenter.surroundings(scenes, recipe.surroundings, shop.scales)
+        grids = self._embedded(views)
+
+        channels = grids[0].shape[-1]
+        weights = network.initial(rng, channels, recipe.proposer_width, proposer.OUTPUTS)
+        descent = Descent(weights, proposer_lessons.loss, recipe.proposer_steps)
+        self._courses = [_Course(descent, proposer_lessons.batch, rng.spawn(1)[0])]
+        self._surroundings: list[tuple[View, Array]] = []
+        self._teach_proposer(views, grids)
+        if layout:
+            numbering = Numbering.of(layout, seen)
+            placed = [(v, g, numbering.placement(v)) for v, g in zip(crops, grids, strict=False) if v.subject]
+            sure = np.array([p.pose_trust for _, _, p in placed]) + 1e-6
+            shown = rng.choice(
+                [p.sight_from_object for _, _, p in placed], 4 * len(sure), p=sure / sure.sum()
+            )
+            self._templates = Templates.covering(shown, distance, _TEMPLATES, rng)
+            weights = network.initial(
+                rng, channels + 1, recipe.aligner_width, *output_sizes(len(layout.ends))
+            )
+            descent = Descent(
+                weights, partial(aligner_lessons.loss, self._templates.views), recipe.aligner_steps
+            )
+            course = _Course(descent, aligner_lessons.batch, rng.spawn(1)[0])
+            course.lessons = [
+                (p[0].scene.photo, aligner_lessons.lesson(*p, self._templates.views)) for p in placed
+            ]
+            self._courses.append(course)
+
+    @property
+    def head(self) -> Head:
+        """The head as it stands."""
+        proposing, *aligning = (course.descent.weights for course in self._courses)
+        aligner = self._layout and Aligner(self._layout, aligning[0], self._templates)
+        return Head(self._category, self._embedding, proposing, aligner, self._shop.recipe.thorough)
+
+    def practise(self, share: float, held_out: Collection[Photo] = ()) -> None:
+        """Go on until `share` of all the steps are done."""
+        stop, total = Event(), sum(course.descent.steps for course in self._courses)
+        running = [self._shop.pool.submit(course.practise, share, held_out, stop) for course in self._courses]
+        try:
+            while wait(running, timeout=0.25).not_done:
+                done = sum(course.descent.done for course in self._courses)
+                self._shop.progress(f"{self._category.name}: learning", done / total)
+        finally:
+            stop.set()
+        for future in running:
+            future.result()
+
+    def study_backgrounds(self, scenes: Sequence[Scene]) -> None:
+        """Learn from photos that are known not to show the category."""
+        views = self._augmenter.surroundings(scenes, len(scenes), self._shop.scales)
+        self._teach_proposer(views, self._features(views, self._embed, "reading backgrounds"))
+
+    def adopt_backgrounds(self, empty: Sequence[Scene]) -> list[Photo]:
+        """Learn from those of the unlabelled photos in which nothing is found, and return them."""
+        head, shop = self.head, self._shop
+
+        def search(scene: Scene) -> list[tuple[View, Array]]:
+            look = Look(photos.load(scene.photo).pixels, None, shop.grids, shop.scales)
+            votes = head.propose(look, min_score=0)
+            in_crowd = (boxes.covered(votes.boxes[:, None], scene.crowds) > 0.5).any(axis=1)
+            suspects = votes[(votes.scores > _SUSPECT_SCORE / 2) & ~in_crowd]
+            if any(
+                head.confirm(look, *each, 0.5) for each in zip(suspects.boxes, suspects.scores, strict=True)
+            ):
+                return []
+            return [(View(scene, w, scene.frame), self._embed(features)) for w, features in look.pyramid]
+
+        searched = shop.pool.map(search, empty)
+        stage = f"{self._category.name}: checking unlabelled photos"
+        levels = [next(searched) for _ in steps(empty, stage, shop.progress)]
+        clear = [scene for scene, found in zip(empty, levels, strict=True) if found]
+        for view, grid in itertools.chain(*levels):
+            self._teach_proposer([view], [grid])
+        return [scene.photo for scene in clear]
+
+    def study_mistakes(self) -> None:
+        """Crop what the proposer takes for an object and is not: the hard negatives of a closer look."""
+        weights, mistakes = self._courses[0].descent.weights, []
+        for view, grid in self._surroundings:
+            votes = proposer.Votes.cast(weights, grid.astype(np.float32), view.window).within(view.frame)
+            votes = votes[votes.scores > _MISTAKE_SCORE].counted(limit=8)
+            known = np.reshape([*(each.box for each in view.scene.examples), *view.scene.crowds], (-1, 4))
+            wrong = votes[(boxes.iou(votes.boxes[:, None], known) < 0.3).all(axis=1)][:2]
+            crops = (View(view.scene, crop_window(box), view.frame) for box in wrong.boxes)
+            mistakes += zip(wrong.scores, crops, strict=True)
+        views = [
+            view for _, view in sorted(mistakes, key=lambda each: -each[0])[: self._shop.recipe.mistakes]
+        ]
+        self._teach_proposer(views, self._features(views, self._embed, "studying mistakes"), repeats=1)
+
+    def _teach_proposer(
+        self, views: Sequence[View], grids: Sequence[Array], repeats: int | None = None
+    ) -> None:
+        for view, grid in zip(views, grids, strict=True):
+            wide = repeats is None and view.subject is None
+            lesson = view.scene.photo, proposer_lessons.Lesson.of(view, grid)
+            self._courses[0].lessons += [lesson] * (_SURROUNDINGS_REPEATS if wide else 1)
+            if wide:
+                self._surroundings.append((view, grid))
+
+    def _embed(self, features: Array) -> Array:
+        return self._embedding(features).astype(np.float16)
+
+    def _embedded(self, views: Sequence[View]) -> list[Array]:
+        """Fit the embedding to a sample of the views, and embed them all."""
+        sample, rest = np.split(self._rng.permutation(len(views)), [_EMBEDDING_VIEWS])
+        raw = self._features([views[i] for i in sample], lambda features: features, "sampling features")
+        cells = [self._rng.choice(each.reshape(-1, each.shape[-1]), _EMBEDDING_CELLS) for each in raw]
+        self._embedding = Embedding.fit(np.concatenate(cells), self._shop.recipe.channels)
+        grids = [
+            *map(self._embed, raw),
+            *self._features([views[i] for i in rest], self._embed, "reading photos"),
+        ]
+        return [grids[i] for i in np.argsort([*sample, *rest])]
+
+    def _features(self, views: Sequence[View], reduce: Callable[[Array], Array], stage: str) -> list[Array]:
+        """Each photo is decoded once for all its views."""
+        grids, by_photo = self._shop.grids, defaultdict(list)
+        for index, view in enumerate(views):
+            by_photo[view.scene.photo].append(index)
+
+        def of_photo(photo: Photo) -> dict[int, Array]:
+            pixels = photos.load(photo).pixels
+            return {
+                i: reduce(grids.of_picture(views[i].picture(pixels, grids.cell_px))) for i in by_photo[photo]
+            }
+
+        found: dict[int, Array] = {}
+        results = self._shop.pool.map(of_photo, by_photo)
+        for _ in steps(list(by_photo), f"{self._category.name}: {stage}", self._shop.progress):
+            found |= next(results)
+        return [found[index] for index in range(len(views))]

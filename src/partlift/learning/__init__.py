@@ -1,0 +1,1 @@
+"""Small learners on top of frozen features."""

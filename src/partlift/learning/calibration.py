@@ -1,0 +1,38 @@
+"""Turning a detector's raw outputs into honest probabilities and standard deviations, from few examples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from partlift.arrays import Array
+from partlift.learning.network import sigmoid
+
+_RADIUS_90 = 2.146  # In standard deviations, the circle that holds 90% of a round 2D Gaussian.
+_PRIOR_PRECISION = np.array([2.0, 1.0])  # Of the slope and the offset: a few photos move them only a little.
+_PRIOR_OBJECTS = 3  # The default gain of sigma counts as much as this many objects.
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The defaults are what several categories had in common."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+    sigma_gain: float = 1.0
+
+    def probability(self, evidence: Array | float) -> Array:
+        return sigmoid(self.slope * np.asarray(evidence) + self.offset)
+
+    @classmethod
+    def fit(cls, evidence: Array, hits: Array, errors_in_sigmas: Array, objects: int) -> "Calibration":
+        """Platt's scaling under a prior, and the gain at which sigma covers 90% of `objects`' landmarks."""
+        inputs, start = np.column_stack([evidence, np.ones(len(evidence))]), np.array([1.0, 0.0])
+        line = start.copy()
+        for _ in range(30):
+            chances = sigmoid(inputs @ line)
+            gradient = inputs.T @ (chances - hits) + _PRIOR_PRECISION * (line - start)
+            curvature = inputs.T * (chances * (1 - chances)) @ inputs + np.diag(_PRIOR_PRECISION)
+            line -= np.linalg.solve(curvature, gradient).clip(-0.5, 0.5)
+        gain = np.percentile(errors_in_sigmas, 90) / _RADIUS_90 if len(errors_in_sigmas) else 1.0
+        gain = max(gain, 0.1) ** (objects / (objects + _PRIOR_OBJECTS))
+        return cls(max(float(line[0]), 0.3), float(line[1]), float(gain))

@@ -1,0 +1,168 @@
+"""A trained model: one kind of features, and a head for each category."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from partlift import features, store
+from partlift.arrays import Box
+from partlift.data import calibration, photos
+from partlift.data.dataset import Category, Label, Photo
+from partlift.data.detection import Detection
+from partlift.detectors.synthesis.head import Head
+from partlift.errors import InputError
+from partlift.files import PathLike
+from partlift.geometry import boxes as box_geometry
+from partlift.model.cores import in_order, serial_blas
+from partlift.model.description import describe
+from partlift.model.trained import KIND, HeldOut, Trained
+from partlift.options import DetectOptions, RuntimeOptions
+from partlift.parts.alignment import Sighting
+from partlift.parts.look import Look
+from partlift.parts.pyramid import Grids
+from partlift.shape.morphable import ShapeModel
+from partlift.shape.sizes import Size, parse_sizes
+
+Boxes: TypeAlias = Box | Sequence[Sequence[float]] | Sequence[Label]
+
+
+class Model:
+    """Made by `partlift.train` or `partlift.load`. Its methods may be called from several threads."""
+
+    def __init__(self, stored: Trained, runtime: RuntimeOptions | None = None) -> None:
+        self.stored = stored
+        self.runtime = runtime or RuntimeOptions()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.stored, self.runtime)
+
+    def __repr__(self) -> str:
+        return f"<partlift.Model of {', '.join(each.name for each in self.categories)}>"
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        return tuple(head.category for head in self.stored.heads)
+
+    @property
+    def shapes(self) -> dict[str, ShapeModel]:
+        """The 3D shape of each category that has landmarks."""
+        return {head.category.name: head.shape for head in self.stored.heads if head.shape}
+
+    @property
+    def held_out(self) -> Mapping[str, HeldOut]:
+        return self.stored.held_out
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to one file, whole or not at all."""
+        store.save(path, KIND, self.stored)
+
+    def detect(self, photo: photos.Source, *, boxes: Boxes | None = None, **options: Any) -> list[Detection]:
+        """The objects in one photo, the highest score first.
+
+        Args:
+            photo: A path, a PIL image, an RGB array or a data set's `Photo`.
+            boxes: (N, 4) x, y, width, height, or `Label`s. Each gets one result, in order, with no search.
+            options: Those of `DetectOptions`: `min_score`, `camera`, `size`, `category` and `templates`.
+        """
+        settings = DetectOptions(**options)
+        heads, sizes = self.heads(settings.category), self.sizes(settings)
+        picture = photos.load(photo)
+        image_id = photo.id if isinstance(photo, Photo) else None
+        with self.looking(picture, settings) as look:
+            sightings: list[tuple[Head, Sighting, int | None]]
+            if boxes is None:
+                sightings = [
+                    (h, each, None) for h in heads for each in self.find(look, h, settings.min_score)
+                ]
+                sightings.sort(key=lambda each: -each[1].score)
+            else:
+                sightings = list(self.each(lambda box: self._align(look, heads, box), _checked(boxes)))
+            return [
+                replace(
+                    describe(head.category, head.shape, sighting, sizes.get(head.category.name, ())),
+                    file_name=picture.name,
+                    image_id=image_id,
+                    image_size=look.size,
+                    annotation_id=number,
+                )
+                for head, sighting, number in sightings
+            ]
+
+    def heads(self, names: Sequence[str] = ()) -> list[Head]:
+        """The heads of the named categories, or all."""
+        known = [category.name for category in self.categories]
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(f'the model has no category "{unknown[0]}". It has: {", ".join(known)}.')
+        return [head for head in self.stored.heads if not names or head.category.name in names]
+
+    def sizes(self, settings: DetectOptions) -> Mapping[str, Sequence[Size]]:
+        return parse_sizes(settings.size, self.categories)
+
+    @contextmanager
+    def looking(self, picture: photos.Picture, settings: DetectOptions) -> Iterator[Look]:
+        """A photo for the heads to work on, within this block."""
+        camera = picture.camera
+        if settings.camera is not None:
+            camera = calibration.load(settings.camera)
+            calibration.check(camera, *picture.pixels.shape[1::-1], picture.name or "the photo")
+        with serial_blas():
+            yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates, self.each)
+
+    def find(self, look: Look, head: Head, min_score: float) -> list[Sighting]:
+        """Each object of one category, once."""
+        proposals = head.propose(look, min_score)
+        confirmed = self.each(
+            lambda i: head.confirm(look, proposals.boxes[i], proposals.scores[i], min_score),
+            range(len(proposals.scores)),
+        )
+        return head.distinct([sighting for sighting in confirmed if sighting])
+
+    def each(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
+        """`map`, on the cores that the model may use."""
+        items = list(items)
+        return in_order(work, items, max(min(len(items), self.runtime.cores), 1))
+
+    @cached_property
+    def grids(self) -> Grids:
+        """The features, loaded on first use."""
+        extractor = features.load(self.stored.features.name, self.runtime)
+        if extractor.identity != self.stored.features:
+            raise InputError(
+                f"the model was trained on {self.stored.features}, and this partlift has {extractor.identity}. "
+                "Use the version of partlift that trained it, or train it again."
+            )
+        return Grids(extractor)
+
+    def _align(self, look: Look, heads: list[Head], given: Label | Box) -> tuple[Head, Sighting, int | None]:
+        """By the head that a label names or, if none does, by the one that is surest."""
+        box, number, name = (
+            (given.box, given.id, given.category) if isinstance(given, Label) else (given, None, None)
+        )
+        named = [head for head in heads if head.category.name == name] or heads
+        head, sighting = max(
+            ((head, head.align(look, box)) for head in named), key=lambda each: each[1].score
+        )
+        in_view = box_geometry.intersection(box, look.frame)
+        return head, replace(sighting, box=in_view if in_view[2:].all() else box), number
+
+
+def _checked(boxes: Boxes) -> list[Label | Box]:
+    checked: list[Label | Box] = []
+    for box in boxes:
+        if isinstance(box, Label):
+            checked += [] if box.crowd else [box]
+            continue
+        values = np.asarray(box)
+        if (
+            values.shape != (4,)
+            or values.dtype.kind not in "uif"
+            or not np.isfinite(values).all()
+            or min(values[2:]) <= 0
+        ):
+            raise InputError(f"{box} is not a box. Give a list of [x, y, width, height], with sizes above 0.")
+        checked.append(values.astype(float))
+    return checked

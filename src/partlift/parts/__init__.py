@@ -1,0 +1,1 @@
+"""What detectors share: windows on a photo, rendered shapes, table look-up and suppression."""

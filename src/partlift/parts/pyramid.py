@@ -1,0 +1,100 @@
+"""The scales at which a photo is searched, and its features at each."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from partlift.arrays import Array, Pixels
+from partlift.features.protocol import Extractor
+from partlift.parts.windows import Window
+
+Mapper: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or a thread pool's.
+
+SMALLEST_CELLS = 2.0  # The least that an object can span and be found.
+LARGEST_CELLS = 28.0  # The coarsest level shows the whole photo within this.
+WHOLE_PHOTO_CELLS = 400  # The area of the coarsest level, which sets the time for a small photo.
+_MOST_CELLS = 4000  # The area of the finest level at most, which bounds the time for a large one.
+_LEVEL_RATIO = 4.0
+_SHARED_RATIO = 1.4  # A finest level no more than this above the coarsest serves as both.
+_SMALL_OBJECT_PX = 48
+_TILE_CELLS, _TILE_MARGIN = 32, 2  # Attention's cost is quadratic in a picture's area, so levels are tiled.
+_LEAST_CELL_PX = 12
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The smallest object to look for: in pixels, and as a share of the root of the photo's area."""
+
+    smallest_px: float
+    smallest_share: float
+
+    @classmethod
+    def of(cls, sides_px: Array, photo_areas_px: Array) -> "Scales":
+        """From the longer sides of the training objects. Few labels reach down to a user's real limit."""
+        small_px = float(np.percentile(sides_px, 10))
+        share = float(np.percentile(sides_px / np.sqrt(photo_areas_px), 10))
+        return cls(max(min(small_px, max(_SMALL_OBJECT_PX, small_px / 3)), 8.0), max(share, 1e-3))
+
+    def levels(self, width: int, height: int) -> list[float]:
+        """Cells per pixel of each level, coarse to fine."""
+        root = np.sqrt(width * height)
+        coarsest = min(np.sqrt(WHOLE_PHOTO_CELLS) / root, LARGEST_CELLS / max(width, height))
+        wanted = SMALLEST_CELLS / min(self.smallest_px, self.smallest_share * root)
+        finest = max(min(wanted, np.sqrt(_MOST_CELLS) / root, _MOST_CELLS / max(width, height)), coarsest)
+        if finest <= _SHARED_RATIO * coarsest:
+            return [finest]
+        count = int(np.ceil(np.log(finest / coarsest) / np.log(_LEVEL_RATIO))) + 1
+        return np.geomspace(coarsest, finest, count).tolist()
+
+    def windows(self, width: int, height: int) -> list[Window]:
+        """A window that covers the photo exactly, for each level."""
+        size = np.array([width, height])
+        grids = (np.maximum(np.rint(size * level), 1).astype(int) for level in self.levels(width, height))
+        return [Window(size / 2, grid / size, (int(grid[0]), int(grid[1]))) for grid in grids]
+
+
+@dataclass(frozen=True)
+class Grids:
+    """Features under windows. Small cells, such as HOG's, are grouped, so that every kind sees as much."""
+
+    extractor: Extractor
+
+    @property
+    def _group(self) -> int:
+        return -(-_LEAST_CELL_PX // self.extractor.cell_px)
+
+    @property
+    def cell_px(self) -> int:
+        return self._group * self.extractor.cell_px
+
+    def of_picture(self, picture: Pixels) -> Array:
+        """Features (rows, columns, channels) of a picture that `Window.cut` made."""
+        fine, group = self.extractor(picture), self._group
+        rows, columns = fine.shape[0] // group, fine.shape[1] // group
+        return fine.reshape(rows, group, columns, -1).swapaxes(1, 2).reshape(rows, columns, -1)
+
+    def under(self, window: Window, pixels: Pixels, each: Mapper = map) -> Array:
+        """Features (rows, columns, channels) of any window. `each` runs the tiles of a large one."""
+        picture, side = window.cut(pixels, self.cell_px), self.cell_px
+        down, across = (_tiles(cells) for cells in window.cells[::-1])
+
+        def tile(spans: tuple[tuple[slice, slice], tuple[slice, slice]]) -> Array:
+            (rows, kept_rows), (columns, kept_columns) = spans
+            part = picture[rows.start * side : rows.stop * side, columns.start * side : columns.stop * side]
+            return self.of_picture(np.ascontiguousarray(part))[kept_rows, kept_columns]
+
+        tiles = list(each(tile, itertools.product(down, across)))
+        return np.vstack([np.hstack(tiles[i : i + len(across)]) for i in range(0, len(tiles), len(across))])
+
+
+def _tiles(cells: int) -> list[tuple[slice, slice]]:
+    """Overlapping spans that cover `cells`, each with the part of itself that is kept."""
+    count = 1 if cells <= _TILE_CELLS else -(-cells // (_TILE_CELLS - 2 * _TILE_MARGIN))
+    spans = []
+    for start, stop in itertools.pairwise(np.linspace(0, cells, count + 1).astype(int)):
+        first = max(start - _TILE_MARGIN, 0)
+        spans.append((slice(first, min(stop + _TILE_MARGIN, cells)), slice(start - first, stop - first)))
+    return spans

@@ -1,0 +1,102 @@
+"""Photos that are kept out of training until they have told how good the model is, and calibrated it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from partlift.arrays import Array
+from partlift.data import photos as photo_files
+from partlift.data.dataset import Label, Photo
+from partlift.data.detection import Detection
+from partlift.detectors.synthesis.scenes import Placement
+from partlift.geometry import boxes
+from partlift.geometry.pose import Viewpoint
+from partlift.learning.calibration import Calibration
+from partlift.metrics import detection, landmarks
+from partlift.metrics.rules import MIN_SIDE_PX, Rules
+from partlift.model.model import Model
+from partlift.model.trained import HeldOut
+from partlift.progress import Progress, steps
+from partlift.training.groups import name_order
+
+SHARE = 0.2
+_MOST_PHOTOS = 26  # Each costs a detection, with a crop for every faint proposal.
+_LEAST_SCORE = 0.03
+_SURE_POSE = 0.8
+_WORST = 8
+_UNRELIABLE = ("viewpoint_median_unaligned", "calibration_error", "sigma_coverage90", "missing")
+
+
+def choose(photos: Sequence[Photo], groups: Array, rng: np.random.Generator) -> list[Photo]:
+    """About a fifth of `photos`, in whole groups. Of photos that are nearly all one group, the last fifth."""
+    wanted = min(round(SHARE * len(photos)), _MOST_PHOTOS)
+    names, counts = np.unique(groups, return_counts=True)
+    chosen: list[Photo] = []
+    for group in rng.permutation(len(names)):
+        if len(chosen) < wanted and len(chosen) + counts[group] <= 1.5 * wanted:
+            chosen += [photos[i] for i in np.flatnonzero(groups == names[group])]
+    if 2 * len(chosen) >= wanted:
+        return chosen
+    smallest = np.where(counts >= wanted / 2, counts, len(photos) + 1).argmin()
+    if counts[smallest] <= len(photos) / 2:
+        return [photos[i] for i in np.flatnonzero(groups == names[smallest])]
+    return [photos[i] for i in name_order(photos)[-wanted:]]
+
+
+def examine(
+    model: Model,
+    shown: Sequence[Photo],
+    empty: Sequence[Photo],
+    placed: dict[Label, Placement],
+    progress: Progress,
+) -> tuple[HeldOut, Calibration]:
+    """Score a model of one category, with its default calibration, on photos that it has not seen."""
+    name, shape = model.categories[0].name, model.shapes.get(model.categories[0].name)
+    photos = [_with_viewpoints(photo, placed) for photo in (*shown[: 2 * _MOST_PHOTOS], *empty)]
+    found: list[list[Detection]] = []
+    aligned: list[list[Detection]] = []
+    for photo in steps(photos, f"{name}: testing on held-out photos", progress):
+        picture = photo_files.load(photo)
+        own = [label for label in photo.labels if label.category == name and label.flags.any()]
+        found.append(model.detect(picture, min_score=_LEAST_SCORE))
+        aligned.append(model.detect(picture, boxes=own) if shape else [])
+
+    sides = [boxes.longer_side(label.box) for photo in shown for label in photo.labels if not label.crowd]
+    rules = Rules(name, min(MIN_SIDE_PX, float(np.median(sides)) / 2))
+    rules = replace(rules, orders=shape.orders, turns=shape.turns) if shape else rules
+    ranking = detection.rank(photos, found, rules)
+    figures, trouble = detection.detection_figures(ranking, rules), dict.fromkeys(photos, 0.0)
+    hit = {match.label for match in ranking.matches if match.detection.score >= 0.5}
+    for photo, label in ranking.wanted:
+        trouble[photo] += 0.2 * (label not in hit)
+    errors_in_sigmas = np.zeros(0)
+    if pairs := landmarks.paired(photos, aligned, rules) if shape else []:
+        figures |= landmarks.landmark_figures(pairs, rules)
+        errors = landmarks.landmark_errors(pairs, rules)
+        errors_in_sigmas = (errors.distance_px / errors.sigma_px)[errors.labelled]
+        by_label = dict(zip((label for label, _ in pairs), errors.per_object, strict=True))
+        trouble = {
+            p: cost + max((by_label.get(each, 0) for each in p.labels), default=0)
+            for p, cost in trouble.items()
+        }
+
+    scores = ranking.scores.clip(1e-6, 1 - 1e-6)
+    calibration = Calibration.fit(np.log(scores / (1 - scores)), ranking.hits, errors_in_sigmas, len(pairs))
+    worst = sorted((photo for photo in photos if trouble[photo]), key=lambda photo: -trouble[photo])[:_WORST]
+    figures = {key: value for key, value in figures.items() if key not in _UNRELIABLE}
+    return HeldOut(len(photos) - len(empty), figures, tuple(photo.file_name for photo in worst)), calibration
+
+
+def _with_viewpoints(photo: Photo, placed: dict[Label, Placement]) -> Photo:
+    """The labels' own 3D fit stands in for true viewpoints. Whatever else the file says is not read."""
+
+    def posed(label: Label) -> Label:
+        placement = placed.get(label)
+        sure = placement is not None and placement.pose_trust > _SURE_POSE
+        return replace(
+            label,
+            extra={"viewpoint": Viewpoint.of(placement.sight_from_object)} if placement and sure else {},
+        )
+
+    return replace(photo, labels=tuple(map(posed, photo.labels)))
