@@ -1,0 +1,1 @@
+"""The studio: label photos, train a model and try it, in a browser."""

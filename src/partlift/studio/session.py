@@ -1,0 +1,123 @@
+"""A project while it is open, and the work that goes on behind the page."""
+
+import logging
+import secrets
+import threading
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+
+from partlift.errors import InputError
+from partlift.studio import knowledge
+from partlift.studio.chores import Chore, Cutting, Ranking, Review
+from partlift.studio.folder import Folder
+from partlift.studio.jobs import Job
+from partlift.studio.project import ConflictError, Project
+from partlift.studio.trials import Trials
+
+logger = logging.getLogger(__name__)
+
+_TICK_S = 0.5
+
+
+class Session:
+    """Holds the folder's lock from `__enter__` on. State is replaced whole, so readers take no lock."""
+
+    def __init__(self, root: Path, weights: Path | None = None) -> None:
+        self._weights = weights and str(weights.absolute())
+        self.folder = Folder(root)
+        self.project = Project(self.folder)
+        self.knowledge = knowledge.Knowledge()
+        self.trials = Trials()
+        self.adding = threading.Lock()
+        self.training: Job | None = None
+        self.cutting, self.review, self.ranking = (
+            Cutting(self.folder),
+            Review(self.folder),
+            Ranking(self.folder, self._weights),
+        )
+        self._running: tuple[Chore, Job] | None = None
+        self._stamped: tuple[tuple[object, ...], str] = (), ""
+        self._jobs, self._closing = threading.RLock(), threading.Event()
+        self._lock = filelock.FileLock(self.folder.scratch("lock"), timeout=0)
+
+    def __enter__(self) -> Self:
+        try:
+            self._lock.acquire()
+        except filelock.Timeout as error:
+            raise InputError(
+                f"{self.folder.root} is open in another studio. Use its page, or stop it."
+            ) from error
+        self.folder.clear_temporaries()
+        self.folder.rescan()
+        threading.Thread(target=self._tend, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._jobs:
+            self._closing.set()
+            self._interrupt()
+            self.cancel_training()
+        self._lock.release()
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever anything that the page shows of the project does."""
+        chores = self.cutting.templates, self.review.problems, self.ranking.doubts
+        now = self.project.labels, self.folder.names, self.knowledge, *chores
+        then, stamp = self._stamped
+        if list(map(id, now)) != list(map(id, then)):
+            stamp = secrets.token_hex(8)
+            self._stamped = now, stamp
+        return stamp
+
+    @property
+    def activity(self) -> str | None:
+        running = self._running
+        return running[0].activity if running and running[1].running else None
+
+    def train(self, options: dict[str, Any]) -> None:
+        """`options` are keywords of `partlift.train`."""
+        with self._jobs:
+            if self.training and self.training.running:
+                raise ConflictError("A model is already training.")
+            if not self.project.labels.trainable:
+                raise InputError("There is nothing to train on yet. Label and accept some photos first.")
+            self._interrupt()
+            self.training = Job("train", self.folder.root, weights=self._weights, **options)
+
+    def cancel_training(self) -> None:
+        if self.training and self.training.running:
+            self.training.cancel()
+
+    def _tend(self) -> None:
+        last_failure = None
+        while not self._closing.wait(_TICK_S):
+            try:
+                self.knowledge = knowledge.gather(
+                    self.folder, self.project.labels.categories, self.knowledge, self._weights
+                )
+                with self._jobs:
+                    self._schedule()
+            except (InputError, OSError) as error:
+                if str(error) != last_failure:
+                    logger.warning("%s", error)
+                last_failure = str(error)
+
+    def _schedule(self) -> None:
+        """One job at a time: training, or else the most urgent chore. Only ranking, being long, gives way."""
+        if self._closing.is_set() or (self.training and self.training.running):
+            return
+        busy = self._running[0] if self._running and self._running[1].running else None
+        labels = self.project.labels
+        for chore in (self.cutting, self.review, self.ranking):
+            if busy in (None, self.ranking) and chore is not busy and chore.is_due(labels, self.knowledge):
+                self._interrupt()
+                self._running = chore, chore.start(labels, self.knowledge)
+                return
+
+    def _interrupt(self) -> None:
+        if self._running and self._running[1].running:
+            self._running[1].cancel()
+            self._running[0].interrupted()

@@ -1,0 +1,56 @@
+"""The process behind a `Job`. It reads its arguments from stdin and writes JSON messages to stdout."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from partlift.errors import InputError
+
+_NICENESS = 10
+
+
+def main(task: str, root: str) -> None:
+    if hasattr(
+        os, "nice"
+    ):  # Before any library starts a thread, as a thread keeps the priority it began with.
+        os.nice(_NICENESS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends its jobs.
+    arguments = json.loads(sys.stdin.buffer.readline())
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    channel, sending = os.fdopen(os.dup(1), "w"), threading.Lock()
+    os.dup2(2, 1)  # What libraries print must not pass for a message.
+
+    def send(**message: object) -> None:
+        with sending:
+            print(json.dumps(message), file=channel, flush=True)
+
+    class Remarks(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            send(remark=record.getMessage())
+
+    logging.getLogger("partlift").addHandler(Remarks())
+    logging.getLogger("partlift").setLevel(logging.INFO)
+
+    from partlift.studio import tasks
+    from partlift.studio.folder import Folder
+
+    try:
+        results = getattr(tasks, task)(Folder(Path(root)), lambda *step: send(progress=step), **arguments)
+        for result in results:
+            send(result=result)
+    except (InputError, OSError) as error:
+        send(error=str(error))
+
+
+def _exit_with_server() -> None:
+    """Stdin closes however the server ends, a kill included."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
