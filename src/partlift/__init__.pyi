@@ -11,3 +11,4 @@ from .api.info import info as info
 from .api.load import load as load
 from .api.train import train as train
 from .model.model import Model as Model
+from .api.synthesize import synthesize as synthesize

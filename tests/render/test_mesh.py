@@ -111,7 +111,8 @@ def test_the_khronos_validator_finds_no_error_or_warning(kind):
         "empty": lambda: mesh.glb(PHOTO, [], SHAPES),
         "shapes": lambda: mesh.shapes_glb({"car": MORPHING, "truck": truck}, [scenes.TRUCK]),
     }[kind]()
-    script = """require(process.env.GLTF_VALIDATOR).validateBytes(new Uint8Array(require("fs").readFileSync(0)))
+    script = """require(process.env.GLTF_VALIDATOR)
+        .validateBytes(new Uint8Array(require("fs").readFileSync(0)))
         .then(report => console.log(JSON.stringify(report.issues)))"""
     issues = json.loads(
         subprocess.run(["node", "-e", script], input=glb, capture_output=True, check=True).stdout

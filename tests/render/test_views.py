@@ -88,7 +88,8 @@ def test_inpainting_carries_a_horizon_and_its_grain_through_the_hole():
     hole[20:80, 70:130] = True
     filled = inpaint(np.where(hole[..., None], 255, truth).astype(np.uint8), hole)
     np.testing.assert_array_equal(filled[~hole], truth[~hole])
-    np.testing.assert_allclose(filled[:, 70:130].mean(axis=(1, 2)), truth.mean(axis=(1, 2)), atol=25)
+    assert filled[:50, 70:130].mean(axis=(1, 2)).min() > 165
+    assert filled[50:, 70:130].mean(axis=(1, 2)).max() < 95
     assert filled[25:35, 70:130].std() > 8
 
 

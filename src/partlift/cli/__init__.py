@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from partlift.cli import convert, demo, detect, info, studio, terminal, train
+from partlift.cli import convert, demo, detect, info, studio, synthesize, terminal, train
 from partlift.errors import InputError
 
 app = App(
@@ -19,6 +19,7 @@ app.command(train.train)
 app.command(detect.detect)
 app.command(info.info)
 app.command(convert.convert)
+app.command(synthesize.synthesize)
 app.command(studio.studio)
 
 

@@ -8,9 +8,7 @@ from scipy.sparse.linalg import spsolve
 from partlift.arrays import Array, Pixels
 
 _COARSE_CELLS = 48  # Along the hole. Shading coarser than a cell is interpolated; finer grain is copied.
-_SIDEWAYS = (
-    12.0  # Roads, walls and horizons run across a photo, so shading spreads this much more along rows.
-)
+_SIDEWAYS = 300.0  # Roads, walls and horizons run across a photo, so shading spreads mostly along rows.
 
 
 def inpaint(pixels: Pixels, hole: Array) -> Pixels:
@@ -35,7 +33,7 @@ def _shading(pixels: Pixels, hole: Array, cell_px: float) -> Array:
     sums = cv2.resize(pixels * ~hole[..., None] * np.float32(1), size, interpolation=cv2.INTER_AREA)
     along_x, along_y = (sparse.eye_array(n - 1, n, k=1) - sparse.eye_array(n - 1, n) for n in size)
     bending = sparse.kronsum(_SIDEWAYS * along_x.T @ along_x, along_y.T @ along_y)
-    smooth = spsolve((sparse.diags_array(known) + 0.01 * bending).tocsc(), sums.reshape(-1, 3))
+    smooth = spsolve((sparse.diags_array(known) + 0.005 * bending).tocsc(), sums.reshape(-1, 3))
     return cv2.resize(smooth.reshape(rows, columns, 3).astype(np.float32), hole.shape[::-1])
 
 

@@ -1,0 +1,151 @@
+"""A photographed object from another viewpoint."""
+
+import logging
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from partlift import files
+from partlift.api.load import load, model_file
+from partlift.arrays import Pixels
+from partlift.data import calibration, photos, video
+from partlift.data.detection import Detection
+from partlift.errors import InputError
+from partlift.geometry import boxes
+from partlift.geometry.pose import Viewpoint, camera_from_sight
+from partlift.model.model import Model
+from partlift.progress import Progress, silent, steps
+from partlift.render import views
+from partlift.render.unfolding import unfolded
+
+_log = logging.getLogger(__name__)
+
+_PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+_TURNTABLE_PX = {".gif": 640} | dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv", ".webm"), 1280)  # At most.
+_TURNTABLE_FRAMES = 90
+_DEFAULT_TURN_DEG = 25.0
+
+
+def synthesize(
+    model: Model | files.PathLike,
+    photo: photos.Source,
+    output: files.PathLike | None = None,
+    *,
+    azimuth: float | None = None,
+    elevation: float | None = None,
+    unfold: bool = False,
+    camera: calibration.CameraLike | None = None,
+    category: str | Sequence[str] = (),
+    min_score: float = 0.5,
+    weights: Path | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> Pixels:
+    """Find the most prominent object in a photo, and return the photo with it seen from another viewpoint.
+
+    An `output` named as a picture gets that; a GIF or a video gets a full turn that starts there.
+    An angle that is not given stays as photographed; a picture with neither turns the object a little.
+    With `unfold` the picture is of a cuboid's visible faces, laid flat.
+    """
+    suffix = "" if output is None else Path(output).suffix.lower()
+    _check(output, suffix, azimuth, elevation, unfold)
+    if output is not None:
+        given = (
+            None if isinstance(model, Model) else model_file(model),
+            getattr(photo, "path", photo),
+            camera,
+        )
+        files.refuse_overwrite(output, [path for path in given if isinstance(path, str | os.PathLike)])
+    picture = photos.load(photo)
+    model = load(model, weights=weights, threads=threads)
+    found = _most_prominent(model, picture, camera, _renderable(model, category, unfold), min_score)
+    seen = found.viewpoint
+    assert seen is not None
+    _log.info("Found %s at azimuth %.0f, elevation %.0f.", found.category, seen.azimuth, seen.elevation)
+
+    cutout = views.cut_out(picture.pixels, found, model.shapes[found.category], context=math.inf)
+    if azimuth is None and elevation is None and suffix not in _TURNTABLE_PX:
+        # Towards the nearest three-quarter view, which shows most of what the photo holds.
+        azimuth = seen.azimuth + math.copysign(_DEFAULT_TURN_DEG, 45 - seen.azimuth % 90)
+    viewpoint = Viewpoint(
+        seen.azimuth if azimuth is None else azimuth,
+        seen.elevation if elevation is None else elevation,
+        seen.tilt,
+    )
+    result = unfolded(cutout.faces()) if unfold else cutout.view(_seen_from(found, viewpoint)).pixels
+    if output is not None and suffix in _TURNTABLE_PX:
+        _write_turntable(cutout, viewpoint, output, _TURNTABLE_PX[suffix], progress)
+    elif output is not None:
+        with files.replacing(output) as scratch:
+            Image.fromarray(result).save(scratch, quality=95, compress_level=3)
+    return result
+
+
+def _check(
+    output: files.PathLike | None, suffix: str, azimuth: float | None, elevation: float | None, unfold: bool
+) -> None:
+    suffixes = _PICTURES if unfold else (*_PICTURES, *_TURNTABLE_PX)
+    if output is not None and suffix not in suffixes:
+        raise InputError(f"{output}: the output's name must end in one of {', '.join(suffixes)}.")
+    if unfold and (azimuth, elevation) != (None, None):
+        raise InputError("--unfold lays the faces flat, so it takes no --azimuth or --elevation.")
+    if not math.isfinite(azimuth or 0):
+        raise InputError(f"--azimuth is {azimuth}. Give degrees: 0 faces the front, and 90 the left side.")
+    if not -90 <= (elevation or 0) <= 90:
+        raise InputError(f"--elevation is {elevation:g}. Give degrees from -90 (below) to 90 (above).")
+
+
+def _renderable(model: Model, category: str | Sequence[str], unfold: bool) -> list[str]:
+    """The chosen categories that have the shape that the job needs."""
+    chosen = [
+        head.category.name for head in model.heads([category] if isinstance(category, str) else category)
+    ]
+    usable = [
+        name
+        for name in chosen
+        if name in model.shapes and (model.shapes[name].kind == "cuboid" or not unfold)
+    ]
+    if not usable and unfold:
+        raise InputError(
+            f'"{chosen[0]}" has no flat faces to unfold. Use a model trained with --shape cuboid.'
+        )
+    if not usable:
+        raise InputError(
+            f'"{chosen[0]}" was trained on boxes alone, and has no 3D shape. Label its landmarks.'
+        )
+    return usable
+
+
+def _most_prominent(
+    model: Model,
+    picture: photos.Picture,
+    camera: calibration.CameraLike | None,
+    names: Sequence[str],
+    min_score: float,
+) -> Detection:
+    detections = model.detect(picture, camera=camera, min_score=min_score, category=names)
+    if not detections:
+        raise InputError(
+            f"{picture.name or 'the photo'}: no {' or '.join(names)} was found with a score of {min_score:g} "
+            "or more. Try a lower --min-score, or a photo that shows the whole object."
+        )
+    return max(detections, key=lambda found: found.score * math.sqrt(boxes.area(found.bbox)))
+
+
+def _seen_from(found: Detection, viewpoint: Viewpoint) -> Detection:
+    return views.turned(found, camera_from_sight(found.translation) @ viewpoint.rotation)
+
+
+def _write_turntable(
+    cutout: views.Cutout, start: Viewpoint, output: files.PathLike, longest_px: int, progress: Progress
+) -> None:
+    whole = cutout.skin.photo.box[2:]
+    width, height = (max(round(side * min(longest_px / whole.max(), 1)), 1) for side in whole)
+    with video.writing(output, rate=20) as writer:
+        for frame in steps(range(_TURNTABLE_FRAMES), "Rendering the turntable", progress):
+            viewpoint = replace(start, azimuth=start.azimuth + 360 * frame / _TURNTABLE_FRAMES)
+            writer.write(cutout.view(_seen_from(cutout.found, viewpoint), size=(width, height)).pixels)
