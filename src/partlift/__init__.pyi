@@ -12,3 +12,7 @@ from .api.load import load as load
 from .api.train import train as train
 from .model.model import Model as Model
 from .api.synthesize import synthesize as synthesize
+from .api.categorize import categorize as categorize
+from .api.categorize import load_categorizer as load_categorizer
+from .api.categorize import train_categorizer as train_categorizer
+from .api.evaluate import evaluate as evaluate

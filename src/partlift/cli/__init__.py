@@ -5,7 +5,18 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from partlift.cli import convert, demo, detect, info, studio, synthesize, terminal, train
+from partlift.cli import (
+    categorize,
+    convert,
+    demo,
+    detect,
+    evaluate,
+    info,
+    studio,
+    synthesize,
+    terminal,
+    train,
+)
 from partlift.errors import InputError
 
 app = App(
@@ -17,9 +28,11 @@ app = App(
 app.command(demo.demo)
 app.command(train.train)
 app.command(detect.detect)
+app.command(evaluate.evaluate)
 app.command(info.info)
 app.command(convert.convert)
 app.command(synthesize.synthesize)
+app.command(categorize.app)
 app.command(studio.studio)
 
 

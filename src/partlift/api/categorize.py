@@ -1,0 +1,101 @@
+"""`partlift.train_categorizer`, `partlift.load_categorizer` and `partlift.categorize`."""
+
+from pathlib import Path
+from typing import Any
+
+import partlift
+from partlift import files
+from partlift.data import formats, results
+from partlift.data.dataset import Dataset
+from partlift.data.selection import select
+from partlift.model.model import Model
+from partlift.options import RuntimeOptions
+from partlift.progress import Progress, silent
+from partlift.tasks.categorization import lessons, prediction
+from partlift.tasks.categorization.categorizer import Categorizer, workers
+from partlift.tasks.categorization.options import CategorizeOptions
+from partlift.tasks.categorization.study import Study
+
+
+def train_categorizer(
+    data: Dataset | files.PathLike,
+    output: files.PathLike | None = None,
+    *,
+    detector: Model | files.PathLike | None = None,
+    weights: Path | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Categorizer:
+    """Learn to tell the categories of `data` apart, whatever their pose.
+
+    Args:
+        data: Labels whose categories are kinds of one object, with the same landmarks.
+        output: The file to write, if any.
+        detector: A model to take landmarks from, in place of training one.
+        weights: As for `partlift.load`.
+        threads: As for `partlift.load`.
+        progress: Told how far the work is.
+        options: The others of `categorize train`, such as `pose`, `classifier` and `features`.
+    """
+    settings, runtime = CategorizeOptions(**options), RuntimeOptions(weights=weights, threads=threads)
+    dataset = select(formats.read(data), settings.category)
+    sources = _files(dataset)
+    if detector is not None and not isinstance(detector, Model):
+        sources.append(detector)
+        detector = partlift.load(detector, weights=weights, threads=threads)
+    if output is not None:
+        files.refuse_overwrite(output, sources)
+        files.require_writable(output)
+    with workers(runtime) as each:
+        prepared = lessons.prepare(dataset, settings, detector, runtime, each, progress)
+        categorizer = Categorizer(Study(prepared, settings, runtime, each, progress).best(), runtime)
+    if output is not None:
+        categorizer.save(output)
+    return categorizer
+
+
+def load_categorizer(
+    path: files.PathLike, *, weights: Path | None = None, threads: int | None = None
+) -> Categorizer:
+    """Read what `categorize train` wrote."""
+    return Categorizer.load(path, RuntimeOptions(weights=weights, threads=threads))
+
+
+def categorize(
+    model: Categorizer | files.PathLike,
+    data: Dataset | files.PathLike,
+    output: files.PathLike | None = None,
+    *,
+    true_landmarks: bool = False,
+    weights: Path | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+) -> prediction.Predictions:
+    """Name the object in each box of `data`.
+
+    Args:
+        model: A categorizer, or its file.
+        data: Labels with boxes. Their categories are not read.
+        output: The result file to write, if any.
+        true_landmarks: Take landmarks from the labels, and not from the detector.
+        weights: As for `partlift.load`.
+        threads: As for `partlift.load`.
+        progress: Told how far the work is.
+    """
+    dataset = formats.read(data)
+    sources = _files(dataset)
+    if not isinstance(model, Categorizer):
+        sources.append(model)
+        model = load_categorizer(model, weights=weights, threads=threads)
+    if output is not None:
+        files.refuse_overwrite(output, sources)
+        files.require_writable(output)
+    predictions = prediction.predict(model, dataset, true_landmarks, progress)
+    if output is not None:
+        results.write(predictions.results, output)
+    return predictions
+
+
+def _files(dataset: Dataset) -> list[files.PathLike]:
+    return [dataset.source, *(photo.path for photo in dataset.photos)]

@@ -1,0 +1,73 @@
+"""`partlift categorize train` and `partlift categorize predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+import partlift
+from partlift.cli import terminal
+from partlift.options import RuntimeOptions
+from partlift.tasks.categorization.options import CategorizeOptions
+
+app = App(name="categorize", help="Tell kinds of one object apart, whatever their pose.")
+
+
+@app.command
+def train(
+    data: Path,
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    options: Annotated[CategorizeOptions | None, Parameter(name="*")] = None,
+    runtime: Annotated[RuntimeOptions | None, Parameter(name="*")] = None,
+) -> None:
+    """Learn to tell the categories of a label file apart.
+
+    Args:
+        data: A label file or folder, whose categories have the same landmarks.
+        output: The .partlift file to write.
+    """
+    settings = vars(options or CategorizeOptions()) | vars(runtime or RuntimeOptions())
+    with terminal.progress_bar() as progress:
+        stored = partlift.train_categorizer(data, output, progress=progress, **settings).stored
+    if stored.choice.accuracy is not None:
+        print("Mean accuracy per category, on held-out scenes and viewpoints:", file=sys.stderr)
+        for choice in stored.tried:
+            print(f"  {choice.accuracy:5.1f}%  {choice}", file=sys.stderr)
+    print(f"Wrote {output}, with {stored.choice}", file=sys.stderr)
+
+
+@app.command
+def predict(
+    model: Path,
+    data: Path,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    true_landmarks: bool = False,
+    runtime: Annotated[RuntimeOptions | None, Parameter(name="*")] = None,
+) -> int:
+    """Name the object in each box of a label file.
+
+    Args:
+        model: What `categorize train` wrote.
+        data: A label file or folder. Its categories are not read.
+        output: The result file. By default, JSON goes to stdout.
+        true_landmarks: Take landmarks from the labels, and not from the detector.
+    """
+    from partlift.data import results
+
+    with terminal.progress_bar() as progress:
+        predictions = partlift.categorize(
+            model,
+            data,
+            output,
+            true_landmarks=true_landmarks,
+            progress=progress,
+            **vars(runtime or RuntimeOptions()),
+        )
+    if output is None:
+        results.write(predictions.results, None)
+    return 1 if predictions.failed else 0

@@ -1,0 +1,208 @@
+"""A trained categorizer: what its file holds, and how it names new objects."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from threadpoolctl import threadpool_limits
+
+from partlift import features, store
+from partlift.arrays import Array, Box, Points2D
+from partlift.data import photos
+from partlift.data.dataset import Category
+from partlift.data.detection import Detection
+from partlift.errors import InputError
+from partlift.features.protocol import Identity
+from partlift.files import PathLike
+from partlift.model.model import Model
+from partlift.model.trained import Trained
+from partlift.options import RuntimeOptions
+from partlift.render.views import Cutout
+from partlift.shape.morphable import ShapeModel
+from partlift.tasks.categorization import retargeting
+from partlift.tasks.categorization.classifiers import Classifier, Setting
+from partlift.tasks.categorization.options import ALIGNED, PoseName
+from partlift.tasks.categorization.representations import Describer, Descriptors
+from partlift.tasks.categorization.subjects import Exemplar, Subject
+
+KIND = "categorizer"
+_CACHED_CUTOUTS = 400  # About half a megabyte each.
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A combination, and its mean accuracy per category on held-out objects, as a percentage."""
+
+    pose: PoseName
+    features: str
+    setting: Setting
+    accuracy: float | None = None
+
+    def __str__(self) -> str:
+        return f"--pose {self.pose} --features {self.features} --classifier {self.setting.classifier}"
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """What a categorizer's file holds.
+
+    Attributes:
+        categories: The kinds that it tells apart.
+        merged: All of them as one category, with the landmarks that they share.
+        shape: That category's, if it has landmarks.
+        detector: What finds those landmarks, where the representation needs them.
+        identity: Of the features.
+        choice: The combination in use.
+        tried: Every combination that cross-validation compared, the best first.
+        views: The training views that the classifier refers to.
+        classifier: For `retargeted`, the one that draws up the shortlist.
+        sharpness: Scores are multiplied by this before the softmax.
+        exemplars: For `retargeted`, the object in each of `views`.
+    """
+
+    categories: tuple[Category, ...]
+    merged: Category
+    shape: ShapeModel | None
+    detector: Trained | None
+    identity: Identity
+    choice: Choice
+    tried: tuple[Choice, ...]
+    views: Descriptors
+    classifier: Classifier
+    sharpness: float
+    exemplars: tuple[Exemplar, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """`landmarks` (K, 2) are the nearest view's, as shares of the box's sides; K is 0 if it has none."""
+
+    category: Category
+    score: float
+    landmarks: Points2D
+
+
+@contextmanager
+def workers(runtime: RuntimeOptions) -> Iterator[Callable[..., Iterable[Any]]]:
+    """A `map` with a thread for each core. The pictures are too small for threads within one to help."""
+    pool = ThreadPoolExecutor(runtime.cores)
+    try:
+        with threadpool_limits(1):
+            yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class Categorizer:
+    """Made by `partlift.train_categorizer` or `partlift.load_categorizer`."""
+
+    def __init__(self, stored: Stored, runtime: RuntimeOptions | None = None) -> None:
+        self.stored = stored
+        self.runtime = runtime or RuntimeOptions()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Categorizer, (self.stored, self.runtime)
+
+    @classmethod
+    def load(cls, path: PathLike, runtime: RuntimeOptions | None = None) -> "Categorizer":
+        return cls(store.load(path, KIND, Stored), runtime)
+
+    def save(self, path: PathLike) -> None:
+        """Write it to one file, its detector included, whole or not at all."""
+        store.save(path, KIND, self.stored)
+
+    @property
+    def needs_landmarks(self) -> bool:
+        return self.stored.choice.pose in ALIGNED
+
+    def name(
+        self, photo: photos.Source, detections: Sequence[Detection], categories: Sequence[Category] = ()
+    ) -> list[Detection]:
+        """One photo's `detections` with their `sub_category` set.
+
+        Where some of the detector's `categories` have this categorizer's landmarks, only those are named.
+        """
+        landmarks = self.stored.merged.landmarks
+        alike = {each.name for each in categories if landmarks and each.landmarks == landmarks}
+        wanted = [found for found in detections if not alike or found.category in alike]
+        if not wanted:
+            return list(detections)
+        own = [found if self._can_use(found) else None for found in wanted]
+        subjects = self.subjects(photos.load(photo), [found.bbox for found in wanted], own)
+        named = dict(zip(wanted, self.classify(subjects), strict=True))
+        return [replace(d, sub_category=named[d].category.name) if d in named else d for d in detections]
+
+    def subjects(
+        self, picture: photos.Picture, boxes: Sequence[Box], known: Sequence[Detection | None]
+    ) -> list[Subject]:
+        """The objects in `boxes`. Those whose landmarks are needed and not `known` get the detector's."""
+        subjects = []
+        for box, found in zip(boxes, known, strict=True):
+            if self.needs_landmarks and found is None:
+                [found] = self._detector.detect(picture, boxes=[[*box[:2], *np.maximum(box[2:], 1)]])
+            subjects.append(Subject.cut(picture.pixels, box, found, self.stored.shape))
+        return subjects
+
+    def classify(
+        self, subjects: Sequence[Subject], each: Callable[..., Iterable[Any]] = map
+    ) -> list[Verdict]:
+        """Name many objects at once. `each` is the `map` that shares out the work."""
+        if not subjects:
+            return []
+        stored, describer = self.stored, self._describer
+        describe = describer.normalized if self.needs_landmarks else describer.agnostic
+        mixed = stored.classifier.mixed(
+            Descriptors.joined(list(each(describe, subjects))).distances(stored.views)
+        )
+        if stored.choice.pose == "retargeted":
+            scores = np.vstack(list(each(self._retargeted_scores, subjects, mixed)))
+        else:
+            scores = stored.classifier.scores(mixed)
+        chances = softmax(stored.sharpness * scores, axis=1)
+        # Eq. 4.8, among the views whose landmarks are known.
+        unposed = np.isnan(stored.views.landmarks).any(axis=(1, 2))
+        nearest = stored.views.landmarks[np.where(unposed, np.inf, mixed).argmin(1)]
+        return [
+            Verdict(stored.categories[row.argmax()], float(row.max()), landmarks)
+            for row, landmarks in zip(chances, nearest, strict=True)
+        ]
+
+    def _retargeted_scores(self, subject: Subject, distances: Array) -> Array:
+        trial = retargeting.trial(
+            self._describer, subject, distances, self.stored.classifier.classes, self._cutout
+        )
+        return trial.scores(self.stored.choice.setting, len(self.stored.categories))
+
+    def _can_use(self, found: Detection) -> bool:
+        """Another detector's landmarks serve if they are the same ones, and there is no better source."""
+        same = found.landmark_names == self.stored.merged.landmarks and found.intrinsics is not None
+        return same and self.stored.detector is None
+
+    @cached_property
+    def _detector(self) -> Model:
+        if self.stored.detector is None:
+            raise InputError(
+                "the categorizer was trained with --true-landmarks, so it needs these landmarks of every object: "
+                f"{', '.join(self.stored.merged.landmarks)}. Give them, or train it without that option."
+            )
+        return Model(self.stored.detector, replace(self.runtime, threads=1))
+
+    @cached_property
+    def _describer(self) -> Describer:
+        extractor = features.load(self.stored.identity.name, replace(self.runtime, threads=1))
+        if extractor.identity != self.stored.identity:
+            raise InputError(
+                f"the categorizer was trained on {self.stored.identity}, which this partlift lacks. Train it again."
+            )
+        return Describer(extractor, self.stored.shape)
+
+    @cached_property
+    def _cutout(self) -> Callable[[int], Cutout]:
+        return lru_cache(_CACHED_CUTOUTS)(
+            lambda at: self._describer.cutout(self.stored.exemplars[at].subject())
+        )

@@ -1,0 +1,64 @@
+"""The settings of `categorize train`. Importing this is cheap, for the command line's sake."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+from partlift.errors import InputError
+from partlift.options import FeatureName
+
+PoseName: TypeAlias = Literal["agnostic", "normalized", "retargeted", "synthesis"]
+ClassifierName: TypeAlias = Literal["nn", "svm"]
+KernelName: TypeAlias = Literal["linear", "gaussian"]
+BackgroundName: TypeAlias = Literal["inpainted", "kept", "masked"]
+
+ALIGNED: tuple[PoseName, ...] = ("normalized", "retargeted")  # These need the landmarks of each new object.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CategorizeOptions:
+    """How a categorizer is trained. Cross-validation chooses the first four, where they are not given.
+
+    Attributes:
+        pose: How the object's pose is dealt with.
+        classifier: The nearest neighbour, or a support vector machine.
+        features: What pictures are described by. The choice is between `hog` and `dinov2`.
+        kernel: The SVM's.
+        true_landmarks: New objects will come with labelled landmarks, so train no detector.
+        detector: Take landmarks from this model, in place of training one.
+        shape: `learned`, `cuboid` or a file of 3D landmarks. By default a cuboid where the labels are one.
+        effort: Scales the time that the detector's training takes.
+        rotations: The degrees by which `synthesis` turns each object, both ways.
+        synthesis_background: What `synthesis` leaves round a turned object.
+        category: Tell only these categories apart. May be repeated.
+        seed: The same seed gives the same result.
+    """
+
+    pose: PoseName | None = None
+    classifier: ClassifierName | None = None
+    features: FeatureName | None = None
+    kernel: KernelName | None = None
+    true_landmarks: bool = False
+    detector: str | Path | None = None
+    shape: str | Path | None = None
+    effort: float = 1.0
+    rotations: Sequence[float] = (15.0,)
+    synthesis_background: BackgroundName = "inpainted"
+    category: Sequence[str] = ()
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, kind in {
+            "pose": PoseName,
+            "classifier": ClassifierName,
+            "features": FeatureName,
+            "kernel": KernelName,
+            "synthesis_background": BackgroundName,
+        }.items():
+            if (value := getattr(self, name)) not in (None, *get_args(kind)):
+                raise InputError(f"{name} is {value}, and must be one of: {', '.join(get_args(kind))}.")
+        if self.kernel and self.classifier == "nn":
+            raise InputError("--kernel belongs to --classifier svm. Leave out one of the two.")
+        if not 1 <= len(self.rotations) <= 3 or not all(0 < degrees <= 90 for degrees in self.rotations):
+            raise InputError("--rotations takes one to three angles, each above 0 and at most 90 degrees.")

@@ -1,0 +1,115 @@
+"""The worst photos, each cut down to the object in question."""
+
+import base64
+import io
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from partlift.arrays import Array, Box
+from partlift.data import photos
+from partlift.data.dataset import Category, Label, Photo
+from partlift.data.detection import Detection
+from partlift.geometry import boxes
+from partlift.render.drawing import draw
+from partlift.tasks.evaluation import Scored
+from partlift.tasks.report.breakdown import DEFAULT_SCORE, Objects
+
+SIZE_PX = np.array([560, 420])
+_SHOWN = 8
+_CONTEXT = 1.45
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """A picture with the result drawn in. The page lays the labels over it, in the picture's pixels."""
+
+    file_name: str
+    caption: str
+    jpeg_base64: str
+    label_boxes: list[list[float]]
+    landmarks: list[tuple[str, list[float], list[float]]]  # The name, the label and the result.
+
+
+def worst_fits(scored: Scored, objects: Objects) -> list[Card]:
+    errors, within, cards = objects.errors, objects.within, []
+    flawed = (within.sum(1) < errors.labelled.sum(1)) | objects.misplaced
+    rows = [row for row in np.argsort(-errors.per_object) if flawed[row] and objects.results[row]]
+    for row in rows[:_SHOWN]:
+        caption = f"{within[row].sum()} of {errors.labelled[row].sum()} landmarks within tolerance"
+        if not np.isnan(objects.turned_deg[row]):
+            caption += f", viewpoint {objects.turned_deg[row]:.0f}° off"
+        photo, label, result = objects.photos[row], objects.labels[row], objects.results[row]
+        cards.append(_card(photo, label.box, caption, scored.category, result, (label, errors.order[row])))
+    return cards
+
+
+def missed(scored: Scored, objects: Objects, unreadable: Collection[Photo]) -> list[Card]:
+    """The largest first: those have the least excuse."""
+    rows = np.argsort(-boxes.area(objects.errors.box))
+    cards = []
+    for row in [row for row in rows if objects.missed[row] and objects.photos[row] not in unreadable][
+        :_SHOWN
+    ]:
+        caption = f"Found only at score {objects.score[row]:.2f}" if objects.score[row] else "Not found"
+        cards.append(_card(objects.photos[row], objects.labels[row].box, caption, scored.category))
+    return cards
+
+
+def false_alarms(scored: Scored) -> list[Card]:
+    cards = []
+    for match in [match for match in scored.ranking.matches if match.outcome == "miss"][:_SHOWN]:
+        found = match.detection
+        if found.score >= DEFAULT_SCORE:
+            labels = [label for label in match.photo.labels if label.category == found.category]
+            overlap = max((boxes.iou(found.bbox, label.box) for label in labels), default=0)
+            why = f"overlaps a label by {overlap:.0%}" if overlap > 0.1 else "no label here"
+            cards.append(
+                _card(match.photo, found.bbox, f"Score {found.score:.2f}, {why}", scored.category, found)
+            )
+    return cards
+
+
+def _card(
+    photo: Photo,
+    box: Box,
+    caption: str,
+    category: Category,
+    result: Detection | None = None,
+    compared: tuple[Label, Array] | None = None,
+) -> Card:
+    span = SIZE_PX * max(_CONTEXT * (box[2:] / SIZE_PX).max(), 0.1)
+    origin = np.round(boxes.centre(box) - span / 2)
+    zoom = SIZE_PX / span.round()
+
+    def moved(points: Array) -> Array:
+        return (points - origin) * zoom
+
+    def moved_box(box: Box) -> Box:
+        return np.concatenate([moved(box[:2]), box[2:] * zoom])
+
+    crop = Image.fromarray(photos.load(photo).pixels).crop((*origin, *(origin + span.round())))
+    pixels = np.array(crop.resize(tuple(SIZE_PX.tolist()), Image.Resampling.BICUBIC))
+    landmarks = []
+    if result:
+        points_px = moved(result.keypoints[:, :2])
+        keypoints = np.column_stack([points_px, result.keypoints[:, 2]])
+        shown = replace(result, bbox=moved_box(result.bbox), keypoints=keypoints, sigma=result.sigma * 0)
+        pixels = draw(pixels, [shown], [category])
+        if compared:
+            label, order = compared
+            landmarks = [
+                (category.landmarks[at], _plain(moved(label.points_px[at])), _plain(points_px[order[at]]))
+                for at in np.flatnonzero(label.flags)
+            ]
+    jpeg = io.BytesIO()
+    Image.fromarray(pixels).save(jpeg, "JPEG", quality=82)
+    labels = [compared[0]] if compared else [each for each in photo.labels if each.category == category.name]
+    label_boxes = [_plain(moved_box(label.box)) for label in labels]
+    return Card(photo.file_name, caption, base64.b64encode(jpeg.getvalue()).decode(), label_boxes, landmarks)
+
+
+def _plain(values: Array) -> list[float]:
+    return values.round(1).tolist()
