@@ -27,5 +27,5 @@ def test_unusable_input_is_one_message_and_no_output(tmp_path, capsys):
         main(["convert", str(save(tmp_path / "a.json", "{")), "-o", str(tmp_path / "out"), "--to", "cvat"])
         == 2
     )
-    assert capsys.readouterr().err.startswith(f"error: {tmp_path / 'a.json'}: not valid JSON")
+    assert capsys.readouterr().err.startswith(f"error: {tmp_path / 'a.json'}: cannot be read as JSON")
     assert not (tmp_path / "out").exists()

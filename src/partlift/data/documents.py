@@ -20,6 +20,7 @@ Record = TypeVar("Record")
 
 _TOO_DEEP = f"it nests more than {limits.NESTING} levels deep, which is the limit"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_ODD_SPACE = re.compile(r"(?<=\S)[\t\xa0]+")  # As pasted from a page. In an indent it stays an error.
 _FAULTS = (ValueError, OverflowError, msgspec.ValidationError, ElementTree.ParseError, yaml.YAMLError)
 
 
@@ -33,7 +34,8 @@ def record(path: Path, name: str) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except _FAULTS as error:
-        reason = " ".join(str(error).replace("`$.", "`").split())[:400].rstrip(".")
+        reason = str(error).replace("`$.", "`").replace('in "<unicode string>",', "at")
+        reason = " ".join(reason.split())[:400].rstrip(".")
         remedy = "" if ". " in reason else " Correct it, or export the file again."
         raise InputError(f"{path}: {name}: {reason}.{remedy}") from error
 
@@ -50,7 +52,7 @@ def read_text(path: Path, limit: int = limits.LABEL_FILE_BYTES) -> str:
 
 def read_json(path: Path, limit: int = limits.LABEL_FILE_BYTES) -> Any:
     content = _checked(path, limit).read_bytes()
-    with record(path, "not valid JSON"):
+    with record(path, "cannot be read as JSON"):
         text = content.decode(json.detect_encoding(content))
         del content
         return parse_json(text)
@@ -58,7 +60,12 @@ def read_json(path: Path, limit: int = limits.LABEL_FILE_BYTES) -> Any:
 
 def parse_json(text: str) -> Any:
     """NaN and Infinity, which Python's writers let through, read as null."""
-    if _json_depth(text) > limits.NESTING:
+    containers = text.count("[") + text.count("{")
+    if containers > limits.JSON_CONTAINERS:
+        raise ValueError(
+            f"it has over {limits.JSON_CONTAINERS:,} lists and objects, which is the limit. Split it"
+        )
+    if containers > limits.NESTING and _json_depth(text) > limits.NESTING:
         raise ValueError(_TOO_DEEP)
     return json.loads(text, parse_constant=lambda _: None)
 
@@ -67,7 +74,7 @@ def read_yaml(path: Path) -> Any:
     """The file's first document. Every scalar is a string, and no tag is acted on."""
     text = re.sub(r"\A\s*%YAML.*", "", read_text(path, limits.SETTINGS_FILE_BYTES))  # OpenCV misspells it.
     with record(path, "not valid YAML"):
-        return next(yaml.load_all(text.replace("\t", " "), _ShallowLoader), None)
+        return next(yaml.load_all(_ODD_SPACE.sub(" ", text), _ShallowLoader), None)
 
 
 def xml_root(path: Path, limit: int = limits.LABEL_FILE_BYTES) -> str:

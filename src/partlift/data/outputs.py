@@ -73,7 +73,7 @@ def filling(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
 
 def _merge(scratch: Path, folder: Path, inputs: Iterable[Path]) -> None:
     new = {path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file()}
-    protected = {os.path.realpath(path) for path in inputs}
+    protected = {os.path.realpath(path) for path in inputs if os.path.exists(path)}  # noqa: PTH110
     for name in sorted(new):
         if os.path.realpath(folder / name) in protected:
             raise InputError(

@@ -1,9 +1,9 @@
 """Results on their way to becoming labels."""
 
-import os
 from dataclasses import replace
 
-from partlift.data.dataset import Dataset, Label
+from partlift.data.dataset import Dataset, Label, Photo
+from partlift.data.photos import exists
 from partlift.errors import InputError
 
 
@@ -29,10 +29,14 @@ def laid_over(results: Dataset, labels: Dataset) -> Dataset:
             "Give the labels that the model was trained on."
         )
     categories = [replace(known.get((c.name, c.landmarks), c), id=c.id) for c in results.categories]
-    listed = {os.path.realpath(photo.path): photo for photo in labels.photos}
+    listed = {_place(photo): photo for photo in labels.photos}
     photos = [
-        replace(listed.get(os.path.realpath(photo.path), photo), id=photo.id, labels=photo.labels)
+        replace(listed.get(_place(photo), photo), id=photo.id, labels=photo.labels)
         for photo in results.photos
     ]
     files = (*results.label_files, *labels.files())
     return replace(results, categories=tuple(categories), photos=tuple(photos), label_files=files)
+
+
+def _place(photo: Photo) -> str:
+    return str(photo.path.resolve()) if exists(photo) else photo.path.name

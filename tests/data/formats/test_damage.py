@@ -148,7 +148,7 @@ ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
         ("a.yaml", "names: !!python/object/apply:builtins.print [x]", "no annotation"),
         ("a.json", json.dumps(coco(category={"keypoints": list(range(1001))})), "limit is 1000"),
         ("a.zip", "", "Unpack"),
-        ("a.json", "", "not valid JSON"),
+        ("a.json", "", "cannot be read as JSON"),
     ],
     ids=lambda value: value[:20],
 )

@@ -154,3 +154,18 @@ def test_imglab_labels_are_on_the_stored_pixels(tmp_path, orientation, expected)
     assert dataset.categories[0].landmarks == ("10", "2")
     assert objects(dataset)[0][1]["2"] == expected
     assert [each.crowd for each in dataset.photos[0].labels] == [False, True]
+
+
+def test_a_stray_space_makes_no_new_name(labelme):
+    cars = [("car", [[0, 0], [9, 9]], 1), ("car", [[0, 0], [9, 9]], 2), ("car ", [[0, 0], [9, 9]], 3)]
+    dataset = labelme(*cars, ("é", [[1, 1]], 1), ("é", [[1, 1]], 2), (" e\u0301", [[1, 1]], 3))
+    assert objects(dataset) == [("car", {"é": (1, 1, 2)})] * 3
+
+
+def test_a_point_is_never_dropped_in_silence(tmp_path):
+    shapes = [{"label": "a", "points": [[1, 1]], "shape_type": "pointt"}]
+    with pytest.raises(InputError, match="shape 1"):
+        formats.read(save(tmp_path / "a.json", {"shapes": shapes, "imagePath": "a.jpg"}))
+    task = {"data": {"image": "a.jpg"}, "annotations": [{"result": [point(None, 1)]}]}
+    with pytest.raises(InputError, match="not a number"):
+        formats.read(save(tmp_path / "t.json", task))

@@ -2,10 +2,11 @@
 
 import itertools
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from partlift.data import documents, limits
 from partlift.data.dataset import Category
@@ -43,6 +44,7 @@ def collect(source: Path, exports: Sequence[Export], drafts: Sequence[Draft]) ->
     for category in (each for export in exports for each in export.categories):
         if category.name not in categories or not categories[category.name].landmarks:
             categories[category.name] = category
+    _unify_spellings(drafts, categories)
     used = _name_the_nameless(drafts)
     if len(used.keys() | categories.keys()) > limits.CATEGORIES:
         raise InputError(f"{source} has more than {limits.CATEGORIES:,} categories, which is the limit.")
@@ -64,6 +66,22 @@ def unique_ids(own: Sequence[object]) -> list[int]:
         ids.append(each if type(each) is int and each not in seen else next(fresh))
         seen.add(ids[-1])
     return ids
+
+
+def _unify_spellings(drafts: Sequence[Draft], declared: dict[str, Category]) -> None:
+    """Typed names that differ by outer spaces, or by how an accent is encoded, take the commonest spelling."""
+    fixed = {name for each in declared.values() for name in (each.name, *each.landmarks)}
+    uses: Counter[str] = Counter()
+    for (category, names), count in Counter((draft.category, draft.names) for draft in drafts).items():
+        uses.update({name: count for name in (category, *names) if name and name not in fixed})
+    commonest: dict[str, str] = {}
+    spelling = {
+        name: commonest.setdefault(normalize("NFC", name.strip()), name) for name, _ in uses.most_common()
+    }
+    for draft in drafts if len(commonest) < len(spelling) else ():
+        draft.category = draft.category and spelling.get(draft.category, draft.category)
+        names = tuple(spelling.get(name, name) for name in draft.names)
+        draft.names = names if len(set(names)) == len(names) else draft.names
 
 
 def _name_the_nameless(drafts: Sequence[Draft]) -> dict[str, set[str]]:

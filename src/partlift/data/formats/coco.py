@@ -162,8 +162,9 @@ def _annotate(
 def _polygon_bounds(segmentation: object) -> list[float] | None:
     if not isinstance(segmentation, list):
         return None
-    values = [value for polygon in typed(segmentation, list[list[float]]) for value in polygon]
-    return bounds(np.reshape(values, (-1, 2))).tolist() if values else None
+    polygons = typed(segmentation, list[list[float]])
+    points = [pair for each in polygons for pair in zip(each[::2], each[1::2], strict=False)]
+    return bounds(points).tolist() if points else None
 
 
 def _add(known: dict[object, Any], entry: Mapping[str, Any], value: object) -> None:

@@ -45,21 +45,21 @@ class Group:
     wholes: list[Draft] = field(default_factory=list)
 
 
-def bounds(points: Sequence[Sequence[float]] | Array) -> Box:
-    corners = np.array(points, float)
-    if corners.ndim != 2 or corners.shape[1] != 2 or not (np.abs(corners) < limits.COORDINATE).all():
+def bounds(points: Sequence[Sequence[float]]) -> Box:
+    if not all(len(point) == 2 and abs(point[0]) + abs(point[1]) < limits.COORDINATE for point in points):
         raise ValueError("an outline's points are not usable x, y pairs")
-    return boxes.around(corners)
+    xs, ys = zip(*points, strict=True)
+    return np.array([min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)], float)
 
 
 def turned_bounds(box: Sequence[float], pivot: Sequence[float], clockwise_deg: float) -> Box:
     x, y, width, height = box
-    corners = np.array([(x, y), (x + width, y), (x, y + height), (x + width, y + height)])
+    corners = [(x, y), (x + width, y), (x, y + height), (x + width, y + height)]
     upright = bounds(corners)
     if not clockwise_deg % 360:
         return upright
     sine, cosine = np.sin(np.radians(clockwise_deg % 360)), np.cos(np.radians(clockwise_deg % 360))
-    return bounds((corners - pivot) @ [[cosine, sine], [-sine, cosine]] + pivot)
+    return boxes.around(np.subtract(corners, pivot) @ [[cosine, sine], [-sine, cosine]] + pivot)
 
 
 def whole(where: str, category: str | None, points: Sequence[Point]) -> Draft:

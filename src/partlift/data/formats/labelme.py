@@ -61,13 +61,15 @@ def read(path: Path, document: dict[str, Any]) -> Export:
 
 
 def _add(shape: _Shape, group: Group) -> None:
-    kind, label = shape.shape_type or "polygon", str(shape.label)
+    kind, label = (shape.shape_type or "polygon").strip().lower(), str(shape.label)
     if kind in _NOT_REGIONS or not shape.points:
         return
     box = bounds(shape.points)
     if kind == "point":
         group.points += [Point(label, x, y, VISIBLE) for x, y in shape.points]
         return
+    if len(shape.points) == 1 and kind not in ("polygon", "rectangle"):
+        raise ValueError(f'"{kind}" is not a shape_type. A landmark has "point"')
     if kind == "circle":
         (x, y), radius = shape.points[0], math.hypot(*box[2:])
         box = bounds([(x - radius, y - radius), (x + radius, y + radius)])

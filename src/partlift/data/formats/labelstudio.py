@@ -139,10 +139,12 @@ def _groups(results: list[_Result], shapes: list[_Result], size: tuple[int, int]
     groups: dict[Hashable, Group] = defaultdict(Group)
     for shape in shapes:
         geometry, label = typed(shape.value, _Geometry), _label(shape) or named.get(shape.id)
+        if geometry.x is None and "x" in (shape.value or ()):
+            raise ValueError(f"the x of {shape.id} is not a number")
         if not shape.type.startswith("keypoint"):
             if (region := _region(shape.type, label, geometry, size)) is not None:
                 groups[shape.id if shape.id in owners else None].regions.append(region)
-        elif geometry.x is not None:
+        elif geometry.x is not None:  # A segmenter's prompts leave points without a position.
             if label is None:
                 raise ValueError(f"the point {shape.id} has no label to name it")
             key = parents.get(shape.id, shape.parentID or (shape.id if shape.id in owners else None))

@@ -19,7 +19,7 @@ _NOT_SPLITS = ("path", "names", "download")
 def listed_photos(settings: Path, document: Mapping[str, Any]) -> dict[Path, str | None]:
     """Each photo once, with its split. If no split can be found, the photos under the YAML's own folder."""
     here, root = settings.parent, document.get("path")
-    bases = [here / root.replace("\\", "/"), here] if root and isinstance(root, str) else [here]
+    bases = [_resolve(root, [here]) or here, here] if root and isinstance(root, str) else [here]
     found: dict[str, tuple[Path, str | None]] = {}
     absent = []
     for split in sorted(document, key=lambda key: key.lower() != "train"):
