@@ -156,3 +156,11 @@ def test_a_box_alone_cannot_be_rendered():
     found = Detection(category="sign", category_id=1, score=1, bbox=FOUND.bbox)
     with pytest.raises(InputError, match="no 3D shape"):
         views.cut_out(PHOTO, found, cuboids.SHAPE)
+
+
+def test_a_large_hole_is_filled_without_a_trace_and_the_rest_is_untouched():
+    pixels, hole = np.full((301, 2001, 3), 80, np.uint8), np.zeros((301, 2001), bool)
+    hole[51:250, 101:1900], pixels[0, ::2] = True, 90
+    filled = inpaint(np.where(hole[..., None], 255, pixels), hole)
+    np.testing.assert_array_equal(filled[~hole], pixels[~hole])
+    assert np.abs(filled[hole].astype(int) - 80).max() <= 2

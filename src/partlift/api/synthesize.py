@@ -60,6 +60,7 @@ def synthesize(
             camera,
         )
         files.refuse_overwrite(output, [path for path in given if isinstance(path, str | os.PathLike)])
+        files.require_writable(output)
     picture = photos.load(photo)
     model = load(model, weights=weights, threads=threads)
     found = _most_prominent(model, picture, camera, _renderable(model, category, unfold), min_score)

@@ -1,12 +1,10 @@
 """`partlift synthesize`."""
 
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import partlift
 from partlift.cli import terminal
+from partlift.cli.groups import Output, Runtime
 from partlift.options import RuntimeOptions
 
 
@@ -15,14 +13,14 @@ def synthesize(
     photo: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: Output,
     azimuth: float | None = None,
     elevation: float | None = None,
     unfold: bool = False,
     camera: str | None = None,
     category: tuple[str, ...] = (),
     min_score: float = 0.5,
-    runtime: Annotated[RuntimeOptions | None, Parameter(name="*")] = None,
+    runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Show the object in a photo from another viewpoint.
 
@@ -49,5 +47,5 @@ def synthesize(
             category=category,
             min_score=min_score,
             progress=progress,
-            **vars(runtime or RuntimeOptions()),
+            **vars(runtime),
         )

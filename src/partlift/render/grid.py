@@ -12,6 +12,7 @@ from scipy import sparse
 from partlift.arrays import Array, Points2D, Points3D
 
 SIDES = ("front", "left", "back", "right", "top", "bottom")
+MIRROR = np.diag([1, -1, 1])  # Swaps left and right.
 _X, _Y, _Z = np.eye(3, dtype=int)
 # Per side, seen from outside: the directions to the right, down, and towards the viewer.
 _FRAMES = np.array(

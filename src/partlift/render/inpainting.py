@@ -8,6 +8,7 @@ from scipy.sparse.linalg import spsolve
 from partlift.arrays import Array, Pixels
 
 _COARSE_CELLS = 48  # Along the hole. Shading coarser than a cell is interpolated; finer grain is copied.
+_FINEST_HOLE_PX = 800  # A hole twice as long or more is filled at lower resolution, to bound time and memory.
 _SIDEWAYS = 300.0  # Roads, walls and horizons run across a photo, so shading spreads mostly along rows.
 
 
@@ -19,6 +20,14 @@ def inpaint(pixels: Pixels, hole: Array) -> Pixels:
     rows = slice(max(top - height // 8 - 2, 0), top + height + height // 8 + 2)
     columns = slice(max(left - width // 2 - 2, 0), left + width + width // 2 + 2)
     filled = pixels.copy()
+    if (shrink := max(width, height) // _FINEST_HOLE_PX) > 1:
+        size = hole.shape[1] // shrink + 1, hole.shape[0] // shrink + 1
+        small, share = (
+            cv2.resize(x, size, interpolation=cv2.INTER_AREA) for x in (pixels, hole * np.uint8(255))
+        )
+        return cv2.copyTo(
+            cv2.resize(inpaint(small, share > 0), hole.shape[::-1]), hole.view(np.uint8), filled
+        )
     part, gap = filled[rows, columns], hole[rows, columns]
     shading = _shading(part, gap, max(max(width, height) / _COARSE_CELLS, 1))
     grain = _mirrored_grain(part.astype(np.float32) - shading, gap)

@@ -13,6 +13,7 @@ from partlift.render.texture import Texture
 
 _CELLS = 176  # Along the longer side of the mask. GrabCut's time grows faster than its area.
 _CONTEXT = 0.12  # The share of the object's size, all round it, in which the background's colours are learnt.
+_STRAY_CELLS = 6  # How far the object may stick out past its surface, as a mirror or an aerial does.
 _GRABCUT_ROUNDS = 2
 
 
@@ -29,7 +30,7 @@ class Outline:
     def round(cls, points_px: Points2D) -> "Outline":
         """The convex hull of points (N, 2)."""
         box = boxes.around(points_px)
-        margin = _CONTEXT * max(boxes.longer_side(box), 1)
+        margin = _CONTEXT * max(float(boxes.longer_side(box)), 1)
         cell_px = float(boxes.longer_side(box) + 2 * margin) / _CELLS
         columns, rows = np.ceil((box[2:] + 2 * margin) / cell_px).astype(int)
         blank = np.zeros((rows, columns), np.uint8)
@@ -72,16 +73,21 @@ def cut_outline(
     sure = (inner.face >= 0).view(np.uint8)
     for point in likely.fixed(found.keypoints[found.keypoints[:, 2] == 2, :2]).tolist():
         cv2.circle(sure, point, 16, 1, cv2.FILLED, cv2.LINE_8, 4)
-    possible = cv2.dilate(likely.mask, np.ones((3, 3), np.uint8), iterations=6) & cv2.dilate(box, None)
+    sure[size[1] // 2, size[0] // 2] |= not sure.any()  # GrabCut needs some object to learn from.
+    possible = _grown(likely.mask, _STRAY_CELLS) & _grown(box, 1)
     labels = np.select(
         [sure > 0, likely.mask & box > 0, possible > 0],
         [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD],
         cv2.GC_BGD,
     ).astype(np.uint8)
     cv2.setRNGSeed(0)
-    cv2.grabCut(picture, labels, None, None, None, _GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
-    pieces = cv2.findContours(
-        cv2.medianBlur(labels & 1, 5) | sure, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-    )[0]
+    background, foreground = np.zeros((2, 1, 65))  # Room for its two colour models.
+    cv2.grabCut(picture, labels, (0, 0, 0, 0), background, foreground, _GRABCUT_ROUNDS, cv2.GC_INIT_WITH_MASK)
+    cut = cv2.bitwise_or(cv2.medianBlur(labels & 1, 5), sure)
+    pieces = cv2.findContours(cut, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     mask = cv2.drawContours(np.zeros_like(sure), [max(pieces, key=cv2.contourArea)], 0, 1, cv2.FILLED)
     return replace(likely, mask=mask, doubtful=likely.mask & box)
+
+
+def _grown(mask: Array, cells: int) -> Array:
+    return cv2.dilate(mask, np.ones((2 * cells + 1, 2 * cells + 1), np.uint8))

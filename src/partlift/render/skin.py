@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from partlift.arrays import Array, Pixels, Points2D, Points3D
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
-from partlift.render.grid import Grid
+from partlift.render.grid import MIRROR, Grid
 from partlift.render.raster import rasterize
 from partlift.render.surface import Surface, project
 from partlift.render.texture import Texture
@@ -34,7 +34,7 @@ def _turn(axis: str, degrees: int) -> Array:
     return Rotation.from_euler(axis, degrees, degrees=True).as_matrix().round()
 
 
-_SAME, _MIRROR, _END_FOR_END = np.eye(3), np.diag([1, -1, 1]), np.diag([-1, 1, 1])
+_SAME, _END_FOR_END = np.eye(3), np.diag([-1, 1, 1])
 
 
 def _cuboid_borrowing(shape: ShapeModel) -> Borrowing:
@@ -43,7 +43,7 @@ def _cuboid_borrowing(shape: ShapeModel) -> Borrowing:
     The opposite is turned round, so that its print reads, unless the box has a front that must stay in front.
     """
     sided = shape.mirror is not None and len(shape.turns) == 1
-    opposites = [(_MIRROR, 0.95)] * sided + [(_turn("z", 180), 0.9), (_turn("y", 180), 0.85)]
+    opposites = [(MIRROR, 0.95)] * sided + [(_turn("z", 180), 0.9), (_turn("y", 180), 0.85)]
     neighbours = [(_turn(axis, degrees), 0.02) for axis in "zyx" for degrees in (90, -90)]
     return Borrowing(((_SAME, 1.0), *opposites, *neighbours), least_facing=0.01, blend_rounds=0)
 
@@ -51,7 +51,7 @@ def _cuboid_borrowing(shape: ShapeModel) -> Borrowing:
 def _hull_borrowing(shape: ShapeModel) -> Borrowing:
     """A hidden side shows its mirror image and, for want of better, a hidden end shows the other end."""
     side, round_about = (0.7 if holds else 0.13 for holds in (shape.mirror is not None, len(shape.turns) > 1))
-    donors = (_SAME, 1.0), (_MIRROR, side), (_END_FOR_END, 0.15), (_turn("z", 180), round_about)
+    donors = (_SAME, 1.0), (MIRROR, side), (_END_FOR_END, 0.15), (_turn("z", 180), round_about)
     return Borrowing(donors, least_facing=0.15, blend_rounds=2)
 
 
@@ -121,7 +121,8 @@ class Skin:
         faces, step_px = self.grid.faces.reshape(6, -1, 3)[side], self.object_px / max(size) / 1.5
         raster = rasterize(points_px, np.ones(len(points_px)), faces, size)
         used = self.shares[:, faces].max(axis=(1, 2)) > 0.02
-        picture, total = np.zeros((*size[::-1], 3), np.uint8), np.zeros(size[::-1], np.float32)
+        picture: Pixels = np.zeros((*size[::-1], 3), np.uint8)
+        total: Array = np.zeros(size[::-1], np.float32)
         for donor in np.flatnonzero(used):
             if donor == len(self.counterparts):
                 colours = cv2.convertScaleAbs(raster.interpolate(self._spread_colours))

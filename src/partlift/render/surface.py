@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from partlift.arrays import Array, Pixels, Points2D, Points3D
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
-from partlift.render.grid import Grid, cube_grid
+from partlift.render.grid import MIRROR, Grid, cube_grid
 from partlift.render.outline import Outline, cut_outline
 from partlift.shape.morphable import ShapeModel
 
@@ -27,7 +27,6 @@ _DEEPEST_CARVING = (
 )
 _DEEPEST_DENT = 0.7
 _FLAT = 0.05  # Thickness over length, below which a shape has no inside to cast rays from.
-_MIRROR_Y = np.diag([1, -1, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,7 @@ def fitted_surface(pixels: Pixels, found: Detection, model: ShapeModel) -> tuple
     grown = _radii(shape - centre, low, high, rays)
     dents = _dents(shape - centre, model.faces, rays, _radii(shape - centre, -least, least, rays))
     if model.mirror is not None:
-        dents = np.minimum(dents, dents[grid.counterparts(_MIRROR_Y)])
+        dents = np.minimum(dents, dents[grid.counterparts(MIRROR)])
 
     def wrapped(radii: Array) -> Surface:
         vertices = centre + radii[:, None] * rays
@@ -83,13 +82,11 @@ def fitted_surface(pixels: Pixels, found: Detection, model: ShapeModel) -> tuple
         return replace(surface, vertices=surface.bent_to(found.landmarks_3d), landmarks=found.landmarks_3d)
 
     core, full = wrapped(_DEEPEST_CARVING * dents * bare), wrapped(dents * grown)
-    outline = cut_outline(pixels, *(project(s.vertices, found)[0] for s in (core, full)), grid.faces, found)
-    trials = np.linspace(core.vertices, full.vertices, 17)
-    kept = np.cumprod(outline.may_hold(project(trials[1:], found)[0], pixels.shape[1::-1]), axis=0).mean(
-        axis=0
-    )
+    trials_px = project(np.linspace(core.vertices, full.vertices, 17), found)[0]
+    outline = cut_outline(pixels, trials_px[0], trials_px[-1], grid.faces, found)
+    kept = outline.may_hold(trials_px[1:], pixels.shape[1::-1]).cumprod(axis=0).mean(axis=0)
     if model.mirror is not None:
-        kept = np.minimum(kept, kept[grid.counterparts(_MIRROR_Y)])
+        kept = np.minimum(kept, kept[grid.counterparts(MIRROR)])
     kept = np.minimum(kept, grid.smoothed(kept, 2))
     vertices = grid.smoothed(core.vertices + kept[:, None] * (full.vertices - core.vertices), 1)
     return replace(full, vertices=vertices), outline

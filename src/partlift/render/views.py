@@ -4,6 +4,7 @@ The photo is projected onto the object's surface, which gives each flat face a h
 that carries the surface's outline outwards, takes along what sticks out, and fades as the view turns.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -159,7 +160,8 @@ class Cutout:
         if (high <= low).any():
             return
         raster = rasterize(points_px - low, depth, faces, tuple((high - low).tolist()))
-        x, y, w, direct, atlas_x, atlas_y = cv2.split(raster.interpolate(values))
+        channels: Sequence[Array] = cv2.split(raster.interpolate(values))
+        x, y, w, direct, atlas_x, atlas_y = channels
         w = np.maximum(w, 1e-12)
         x, y, drawn = x / w, y / w, raster.face >= 0
         solid = drawn & (raster.face < len(grid.faces))
@@ -185,7 +187,7 @@ class Cutout:
         surface, camera = self.surface, self.found.intrinsics
         assert camera is not None
         source_px, depth = self.skin.source_px, self.skin.source[:, 2:]
-        rim = cv2.convexHull(source_px.astype(np.float32), returnPoints=False).ravel()
+        rim = cv2.convexHull(source_px.astype(np.float32), returnPoints=False).ravel().astype(int)
         outward = source_px[rim] - source_px[rim].mean(axis=0)
         outward *= 0.2 * boxes.longer_side(boxes.around(source_px)) / np.linalg.norm(outward, axis=1)[:, None]
         hem: Points3D = camera.rays(source_px[rim] + outward) * depth[rim]

@@ -29,12 +29,12 @@ def write(
 
     Returns the files: none if no detection has a shape. Refuses to overwrite one of `inputs`.
     """
-    path, meshes, inputs = Path(path), textured(pixels, detections, shapes), list(inputs)
+    path, meshes = Path(path), textured(pixels, detections, shapes)
     if not meshes:
         return []
     contents = {path.name: gltf.scene(meshes, pixels.shape[1::-1])} | wavefront.files(meshes, path.stem)
-    for name in contents:
-        files.refuse_overwrite(path.with_name(name), inputs)
-    for name, content in contents.items():
-        files.write_bytes(path.with_name(name), content)
-    return [path.with_name(name) for name in contents]
+    written = [path.with_name(name) for name in contents]
+    files.refuse_overwrite(written, inputs)
+    for file, content in zip(written, contents.values(), strict=True):
+        files.write_bytes(file, content)
+    return written

@@ -141,7 +141,7 @@ class _File:
     def packed(self) -> bytes:
         document, binary = self.document | {"scene": 0, "scenes": [{}]}, b""
         if self._buffer:
-            document["scenes"] = [{"nodes": list(range(len(document["nodes"])))}]
+            document["scenes"] = [{"nodes": list(range(len(self.document["nodes"])))}]
             document["buffers"] = [{"byteLength": len(self._buffer)}]
             binary = struct.pack("<I4s", len(self._buffer), b"BIN\0") + self._buffer
         text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()

@@ -1,13 +1,12 @@
 """A detection as a textured mesh, which is what both file formats hold."""
 
-import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
 from partlift.arrays import Array, Pixels, Points2D, Points3D
+from partlift.data import encoding
 from partlift.data.detection import Detection
 from partlift.geometry.pose import Pose
 from partlift.render.views import cut_out
@@ -38,8 +37,7 @@ def textured(
         if found.category not in shapes or found.intrinsics is None:
             continue
         cutout = cut_out(pixels, found, shapes[found.category], context=0)
-        grid, atlas, jpeg = cutout.surface.grid, cutout.skin.atlas.texels, io.BytesIO()
-        Image.fromarray(atlas).save(jpeg, "JPEG", quality=92, subsampling=0)
+        grid, atlas = cutout.surface.grid, cutout.skin.atlas.texels
         uv = grid.atlas_px(cutout.skin.chart_px) / atlas.shape[1::-1]
-        meshes.append(Textured(found, cutout.surface.vertices, grid.faces, uv, jpeg.getvalue()))
+        meshes.append(Textured(found, cutout.surface.vertices, grid.faces, uv, encoding.jpeg(atlas)))
     return meshes

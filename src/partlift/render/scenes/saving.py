@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
-
 from partlift import files
-from partlift.data import formats
+from partlift.data import encoding, formats
 from partlift.data.dataset import Dataset
 from partlift.render.scenes.stage import Scene
 from partlift.render.scenes.truck import TRUCK
@@ -23,8 +21,7 @@ def write(scenes: Iterable[Scene], folder: files.PathLike, *, truth: bool = True
         photo = replace(scene.photo, path=Path(folder, scene.photo.file_name))
         if not truth:
             photo = replace(photo, camera=None, labels=tuple(replace(x, extra={}) for x in photo.labels))
-        with files.replacing(photo.path) as scratch:
-            Image.fromarray(scene.pixels).save(scratch, quality=92, subsampling=0)
+        files.write_bytes(photo.path, encoding.jpeg(scene.pixels))
         photos.append(photo)
     dataset = Dataset(Path(folder, "labels.json"), (TRUCK,), tuple(photos))
     formats.write(dataset, dataset.source, "coco")

@@ -89,8 +89,8 @@ class Stage:
         light = 0.64 + 0.1 * normals[:, 2] + 0.36 * np.maximum(normals @ self.sun, 0)
         palette = np.zeros((len(light) + 1, 4), np.uint8)  # The last row, clear, is for face -1.
         palette[:-1, :3], palette[:-1, 3] = np.minimum(world.colours * light[:, None], 255), 255
-        layer = palette.view(np.uint32).take(raster.face)[..., None].view(np.uint8)
-        layer = cv2.resize(layer, size, interpolation=cv2.INTER_AREA)
+        samples = palette.view(np.uint32).take(raster.face)[..., None].view(np.uint8)
+        layer = cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
 
         flattened = world.vertices - np.outer(world.vertices[:, 2] / self.sun[2], self.sun)
         shadow = self._raster(replace(world, vertices=flattened), 1).face >= 0
