@@ -38,6 +38,7 @@ def test_a_damaged_photo_of_a_yolo_export_does_not_stop_the_rest(tmp_path):
 def test_boxes_need_labels(tmp_path):
     save(tmp_path / "labels.json", coco())
     assert [len(each.labels) for each in expand(tmp_path, labelled=True)] == [1]
+    assert expand(tmp_path, labelled=True).label_files == (tmp_path / "labels.json",)
     with pytest.raises(InputError, match="holds no boxes"):
         expand(photo(tmp_path / "a.jpg"), labelled=True)
 

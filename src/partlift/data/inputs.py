@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from partlift.data import formats, photos, video
@@ -17,12 +17,23 @@ from partlift.files import PathLike
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """Photos and videos, to be iterated over once. `label_files` were read to list them."""
+
+    items: Iterator[Photo | Video]
+    label_files: tuple[Path, ...]
+
+    def __iter__(self) -> Iterator[Photo | Video]:
+        return self.items
+
+
 def expand(
     inputs: PathLike | Dataset | Iterable[PathLike | Dataset],
     *,
     labelled: bool = False,
     skip: Collection[PathLike] = (),
-) -> Iterator[Photo | Video]:
+) -> Inputs:
     """The photos and videos that `inputs` name, in order, each with its path as its `file_name`.
 
     Label files are read at once, and the rest is listed as the stream advances. No loose photo is opened: its
@@ -35,10 +46,10 @@ def expand(
     sources = [_source(each, labelled) for each in given]
     if len(sources) == 1 and isinstance(sources[0], Path) and not sources[0].exists():
         raise InputError(f"{sources[0]} does not exist. Name a photo, a folder, a video or a label file.")
-    own = [
-        p.id for each in sources if isinstance(each, Dataset) for p in each.photos if isinstance(p.id, int)
-    ]
-    return _items(sources, itertools.count(max(own, default=0) + 1), [Path(each) for each in skip])
+    datasets = [each for each in sources if isinstance(each, Dataset)]
+    own = [photo.id for each in datasets for photo in each.photos if isinstance(photo.id, int)]
+    items = _items(sources, itertools.count(max(own, default=0) + 1), [Path(each) for each in skip])
+    return Inputs(items, tuple(file for each in datasets for file in each.label_files))
 
 
 def _source(given: PathLike | Dataset, labelled: bool) -> Path | Dataset:

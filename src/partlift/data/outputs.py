@@ -49,10 +49,10 @@ def below_shared_folder(names: Iterable[str]) -> list[list[str]]:
 
 
 @contextmanager
-def filling(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def filling(folder: Path, inputs: Iterable[Path] = (), may_mix: bool = False) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` only if the block succeeds.
 
-    Refuses to overwrite one of `inputs`, or to mix its files with others in a subfolder that it writes.
+    Refuses to overwrite one of `inputs`, or, unless it `may_mix`, to add to a subfolder with other files.
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and this output is a folder. Choose another name.")
@@ -64,14 +64,14 @@ def filling(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     try:
         yield scratch
         if folder.exists():
-            _merge(scratch, folder, inputs)
+            _merge(scratch, folder, inputs, may_mix)
         else:
             scratch.rename(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _merge(scratch: Path, folder: Path, inputs: Iterable[Path]) -> None:
+def _merge(scratch: Path, folder: Path, inputs: Iterable[Path], may_mix: bool) -> None:
     new = {path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file()}
     protected = {os.path.realpath(path) for path in inputs if os.path.exists(path)}  # noqa: PTH110
     for name in sorted(new):
@@ -79,7 +79,7 @@ def _merge(scratch: Path, folder: Path, inputs: Iterable[Path]) -> None:
             raise InputError(
                 f"{folder / name} is also an input, and would be overwritten. Choose another output."
             )
-    for inner in {name.parts[0] for name in new if len(name.parts) > 1}:
+    for inner in {name.parts[0] for name in new if len(name.parts) > 1 and not may_mix}:
         for old in (folder / inner).rglob("[!.]*"):
             if old.is_file() and old.relative_to(folder) not in new and old.suffix != ".cache":
                 raise InputError(f"{folder} already holds other data, such as {old}. Choose a new folder.")

@@ -9,6 +9,7 @@ from pycocotools.coco import COCO
 from partlift.data import results
 from partlift.data.detection import Detection
 from partlift.data.results import kitti
+from partlift.errors import InputError
 from tests.data.samples import coco, detection, save
 
 BOX_ONLY = Detection(
@@ -74,7 +75,10 @@ def test_kitti_conventions(rotation_y):
 
 def test_kitti_has_a_file_a_photo(tmp_path, caplog):
     found = [detection(file_name="p/x/1.png", category="fork lift")] * 2
-    found += [detection(file_name="p/y/1.png", unit="model"), detection(file_name="p/v.mp4", frame=3)]
+    found += [
+        detection(file_name="p/y/1.png", unit="model", frame=4),
+        detection(file_name="p/v.mp4", frame=1),
+    ]
     results.write(found, tmp_path / "out", "kitti", photos=["p/x/1.png", "p/x/2.png"])
     files = {
         p.relative_to(tmp_path / "out").as_posix(): p.read_text() for p in tmp_path.rglob("*") if p.is_file()
@@ -83,7 +87,16 @@ def test_kitti_has_a_file_a_photo(tmp_path, caplog):
         "x/1.txt": 32,
         "x/2.txt": 0,
         "y/1.txt": 16,
-        "v/000003.txt": 16,
+        "v/000000.txt": 0,
+        "v/000001.txt": 16,
     }
     assert "-1000.00" in files["y/1.txt"]
     assert "--size" in caplog.text
+
+
+@pytest.mark.parametrize(("to", "output"), [("kitti", "."), ("json", "a.txt")])
+def test_results_never_replace_an_input(tmp_path, to, output):
+    labels = save(tmp_path / "a.txt", "rows")
+    with pytest.raises(InputError, match="also an input"):
+        results.write([detection()], tmp_path / output, to, inputs=[labels])
+    assert labels.read_text() == "rows"

@@ -69,7 +69,7 @@ def unique_ids(own: Sequence[object]) -> list[int]:
 
 
 def _unify_spellings(drafts: Sequence[Draft], declared: dict[str, Category]) -> None:
-    """Typed names that differ by outer spaces, or by how an accent is encoded, take the commonest spelling."""
+    """Typed names that differ by outer spaces or by an accent's encoding take the commonest spelling."""
     fixed = {name for each in declared.values() for name in (each.name, *each.landmarks)}
     uses: Counter[str] = Counter()
     for (category, names), count in Counter((draft.category, draft.names) for draft in drafts).items():

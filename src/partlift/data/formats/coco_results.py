@@ -12,6 +12,7 @@ from partlift.data.formats.categories import declare
 from partlift.data.formats.coco import keypoint_rows
 from partlift.data.formats.drafts import Draft, Export, Page, numbered, size_px
 from partlift.data.outputs import below_shared_folder
+from partlift.data.video import is_video_name
 
 _KEPT = ("score", "viewpoint", "sub_category", "track_id")
 
@@ -41,7 +42,7 @@ def read(path: Path, document: list[Any]) -> Export:
     for at, entry in enumerate(document):
         with record(path, where := f"result {at + 1}"):
             found = typed(entry, _Result)
-            if found.frame is not None:
+            if found.frame is not None and is_video_name(found.file_name):
                 raise ValueError(
                     "it is from a video, and labels need photos. Detect in a folder of its frames"
                 )

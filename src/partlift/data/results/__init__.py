@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal, TextIO, TypeAlias, get_args
 
@@ -10,7 +10,7 @@ from partlift.data.detection import Detection
 from partlift.data.results import kitti, table
 from partlift.data.results.records import from_record, to_record
 from partlift.errors import InputError
-from partlift.files import PathLike, replacing
+from partlift.files import PathLike, refuse_overwrite, replacing
 
 __all__ = ["Format", "format_for", "from_record", "to_record", "write"]
 
@@ -31,19 +31,21 @@ def write(
     path: PathLike | None,
     to: Format | None = None,
     photos: Iterable[str] = (),
+    inputs: Collection[PathLike] = (),
 ) -> None:
     """Write `detections` as they arrive: to `path`, whole or not at all, or to stdout.
 
     `photos` are the `file_name`s of all photos that were searched, for which KITTI wants a file even where
-    nothing was found. They are read after the last detection.
+    nothing was found. They are read after the last detection. No file among `inputs` is overwritten.
     """
     to = format_for(path, to)
     writer = table.write if to == "csv" else _write_json
     if path is None:
         writer(detections, sys.stdout)
     elif to == "kitti":
-        kitti.write(detections, Path(path), photos)
+        kitti.write(detections, Path(path), photos, inputs)
     else:
+        refuse_overwrite(path, inputs)
         encoding = "utf-8-sig" if to == "csv" else "utf-8"  # Excel needs the mark to read other scripts.
         with (
             replacing(path) as scratch,

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from partlift.data.detection import Detection
 from partlift.data.outputs import filling, output_paths
+from partlift.data.video import is_video_name
+from partlift.files import PathLike
 
 logger = logging.getLogger(__name__)
 
@@ -17,18 +19,24 @@ _NO_POSE = (-10, -1, -1, -1, -1000, -1000, -1000, -10)  # KITTI's own values for
 _LARGELY_OCCLUDED = 0.5  # The share of the landmarks facing the camera that something covers.
 
 
-def write(detections: Iterable[Detection], folder: Path, photos: Iterable[str] = ()) -> None:
+def write(
+    detections: Iterable[Detection], folder: Path, photos: Iterable[str] = (), inputs: Iterable[PathLike] = ()
+) -> None:
     """A video gets a subfolder with a file a frame. Each of `photos` has a file, even with nothing found."""
     numbers: dict[str, int] = {}
+    reached: dict[Path, int] = {}
     unscaled = False
-    with filling(folder) as scratch:
+    with filling(folder, map(Path, inputs), may_mix=True) as scratch:
         # A file's name depends on all the others, so lines gather under numbers until the end.
         waiting = scratch / ".waiting"
         waiting.mkdir()
         for found in detections:
             path = waiting / str(numbers.setdefault(found.file_name or str(found.image_id), len(numbers)))
-            if found.frame is not None:
+            if found.frame is not None and is_video_name(found.file_name or ""):
                 path.mkdir(exist_ok=True)
+                for frame in range(reached.get(path, 0), found.frame):
+                    (path / f"{frame:06d}.txt").touch()
+                reached[path] = found.frame
                 path /= f"{found.frame:06d}.txt"
             with path.open("a", encoding="utf-8", errors="replace", newline="\n") as file:
                 file.write(line(found) + "\n")

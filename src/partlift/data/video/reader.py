@@ -72,6 +72,11 @@ def frame_count(source: PathLike | Video) -> int | None:
         return stream.frames or round((container.duration or 0) / 1e6 * (stream.average_rate or 0)) or None
 
 
+def is_video_name(file_name: str) -> bool:
+    """For a result that has a `frame`: whether it is from a video, or from a folder of frames."""
+    return Path(file_name).suffix.lower() in SUFFIXES | {".gif"}
+
+
 def is_animation(path: Path) -> bool:
     """Whether `path` is a GIF of several frames."""
     if path.suffix.lower() != ".gif" or not path.is_file():
