@@ -35,7 +35,10 @@ def label_by_clicking(page, photo):
         on_screen(page, 0, 0)
         page.keyboard.press("n")
         for (x, y), flag in zip(label.points_px, label.flags, strict=True):
-            click_photo(page, x, y, button="right" if flag == HIDDEN else "left")
+            if flag:
+                click_photo(page, x, y, button="right" if flag == HIDDEN else "left")
+            else:
+                page.keyboard.press("ArrowDown")
         page.keyboard.press("b")
         page.mouse.move(*on_screen(page, *label.box[:2]))
         page.mouse.down()
@@ -50,7 +53,7 @@ def label_by_request(server, photo):
         {
             "category_id": 1,
             "points": [
-                {"x": x, "y": y, "hidden": v == HIDDEN}
+                {"x": x, "y": y, "hidden": v == HIDDEN} if v else None
                 for x, y, v in np.c_[label.points_px, label.flags].tolist()
             ],
             "box": label.box.tolist(),

@@ -6,19 +6,28 @@ import numpy as np
 from msgspec import structs
 
 from partlift.arrays import Array, Points2D
-from partlift.data.dataset import VISIBLE
+from partlift.data import photos
+from partlift.data.dataset import VISIBLE, Category
 from partlift.data.detection import Detection
+from partlift.model.model import Model
 from partlift.shape.morphable import ShapeModel
 from partlift.studio import refitting
 from partlift.studio.readings import chances
-from partlift.studio.sheet import ENOUGH_POINTS, Outline, Point, Reading
+from partlift.studio.sheet import ENOUGH_POINTS, MAX_OBJECTS, Outline, Point, Reading
 
-PRELABEL_SCORE = (
+_PRELABEL_SCORE = (
     0.3  # Below the usual 0.5, since removing a false object is less work than adding a missed one.
 )
 
 
-def prelabel(found: Detection) -> Outline:
+def prelabels(model: Model, photo: photos.Source, categories: Sequence[Category]) -> list[Outline]:
+    """The objects that the model finds, of those `categories` that it knows by name."""
+    by_name = {each.name: each for each in categories}
+    found = model.detect(photo, min_score=_PRELABEL_SCORE, category=list(by_name)) if by_name else []
+    return [suggestion(each, by_name[each.category]) for each in found[:MAX_OBJECTS]]
+
+
+def suggestion(found: Detection, category: Category) -> Outline:
     """A detection as an object that is wholly suggested."""
     sigma = tuple(found.sigma.astype(float).round(2).tolist())
     keypoints = [found.keypoints, *(each.keypoints for each in found.alternatives)]
@@ -29,7 +38,7 @@ def prelabel(found: Detection) -> Outline:
     )
     points = _suggestions(found.keypoints[:, :2], found.keypoints[:, 2] != VISIBLE)
     box = tuple(found.bbox.astype(float).round(2).tolist())
-    return Outline(found.category_id, tuple(points), box, "model", readings=readings)
+    return Outline(category.id, tuple(points), box, "model", readings=readings)
 
 
 def complete(outline: Outline, shape: ShapeModel, width: int, height: int) -> Outline:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from partlift.data import formats, photos, video
 from partlift.data.dataset import Photo
+from partlift.data.encoding import jpeg
 from partlift.data.formats.coco_writer import label_record, photo_record, to_json
 from partlift.errors import InputError
 from partlift.files import write_bytes
 from partlift.studio import keyframes, labels_file
 from partlift.studio.folder import Folder, MissingError
-from partlift.studio.pictures import jpeg
 from partlift.studio.project import Project
 
 _ADDED = "studio-photos"

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from partlift.arrays import Array, Pixels
+from partlift.data.encoding import jpeg
 from partlift.data.video import Frame
-from partlift.studio.pictures import jpeg
 
 MOST_FRAMES = 40
 _CANDIDATES = 240  # The most frames held at once, whatever the video's length.

@@ -2,16 +2,11 @@
 
 import cv2
 
-from partlift.arrays import Pixels
 from partlift.data import photos
 from partlift.data.dataset import Photo
+from partlift.data.encoding import jpeg
 
 _THUMBNAIL_PX = 240
-
-
-def jpeg(pixels: Pixels, quality: int = 95) -> bytes:
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def thumbnail(photo: Photo) -> bytes:

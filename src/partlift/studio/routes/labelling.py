@@ -6,14 +6,15 @@ from typing import Annotated, Any
 import anyio
 import numpy as np
 from fastapi import APIRouter, Request, Response
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct
 
 from partlift.data import photos
 from partlift.data.dataset import Photo
+from partlift.data.encoding import jpeg
 from partlift.errors import InputError
 from partlift.studio import pictures, schema
 from partlift.studio.routes.wire import Open, answer, body
-from partlift.studio.sheet import MAX_OBJECTS, Outline, Sheet
+from partlift.studio.sheet import Outline, Sheet
 
 router = APIRouter()
 Side = Annotated[int, Meta(ge=1, le=10**6)]
@@ -32,7 +33,7 @@ class FitRequest(Struct):
 
 @router.get("/photo")
 def photo(session: Open, request: Request, name: str) -> Response:
-    return _picture(request, session.folder.photo(name), lambda each: pictures.jpeg(photos.load(each).pixels))
+    return _picture(request, session.folder.photo(name), lambda each: jpeg(photos.load(each).pixels))
 
 
 @router.get("/thumbnail")
@@ -71,14 +72,8 @@ def prelabels(session: Open, name: str) -> Response:
     from partlift.studio import assistance
 
     known = session.knowledge
-    ids = {each.name: each.id for each in session.project.labels.categories if known.detects(each)}
-    found = known.model.detect(session.folder.photo(name), min_score=assistance.PRELABEL_SCORE) if ids else []
-    objects = [
-        structs.replace(assistance.prelabel(each), category_id=ids[each.category])
-        for each in found
-        if each.category in ids
-    ]
-    return answer({"objects": objects[:MAX_OBJECTS]})
+    categories = [each for each in session.project.labels.categories if known.detects(each)]
+    return answer({"objects": assistance.prelabels(known.model, session.folder.photo(name), categories)})
 
 
 @router.post("/align")
@@ -90,9 +85,9 @@ def align(session: Open, name: str, outline: Annotated[Any, body(Outline)]) -> R
     if not known.detects(category):
         raise InputError(f'The model does not know "{category.name}" as it is now. Train again.')
     (found,) = known.model.detect(
-        session.folder.photo(name), np.array([outline.box]), category=[category.name]
+        session.folder.photo(name), boxes=np.array([outline.box]), category=[category.name]
     )
-    return answer(assistance.prelabel(found))
+    return answer(assistance.suggestion(found, category))
 
 
 def _picture(request: Request, source: Photo, encode: Callable[[Photo], bytes]) -> Response:

@@ -7,8 +7,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from partlift.data.encoding import jpeg
 from partlift.data.results import to_record
-from partlift.studio import intake, overview, pictures
+from partlift.studio import intake, overview
 from partlift.studio.routes import wire
 from partlift.studio.routes.wire import Open, answer, download
 
@@ -40,7 +41,7 @@ async def detect(session: Open, request: Request, name: str, own: bool = False) 
 
 @router.get("/{trial_id}/photo")
 def photo(session: Open, trial_id: str) -> Response:
-    return Response(pictures.jpeg(session.trials[trial_id].pixels), media_type="image/jpeg")
+    return Response(jpeg(session.trials[trial_id].pixels), media_type="image/jpeg")
 
 
 @router.get("/{trial_id}/result.json")

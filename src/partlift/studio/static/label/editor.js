@@ -88,7 +88,9 @@ export class Editor extends EventTarget {
 
   step(by) {
     const count = this.category.landmarks.length;
-    if (count) this.aim(((this.landmark ?? (by > 0 ? -1 : 0)) + by + count) % count);
+    const next = (this.landmark ?? (by > 0 ? -1 : count)) + by;
+    if (next >= 0 && next < count) this.aim(next);
+    else this.set({ landmark: null, tool: null });
   }
 
   /** Put the chosen landmark at `position`, by a click or a drag. */
