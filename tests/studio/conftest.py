@@ -7,6 +7,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.studio_server import Server, chromium
+from partlift.render import scenes
+from partlift.shape.learning import learn
 from partlift.studio.folder import Folder
 from partlift.studio.project import Project
 from partlift.studio.schema import Draft, Landmark
@@ -65,3 +67,13 @@ def open_page(browser):
     yield opened
     context.close()
     assert not faults
+
+
+@pytest.fixture(scope="package")
+def truck_labels(tmp_path_factory):
+    return scenes.write(scenes.stills(24), tmp_path_factory.mktemp("trucks"), truth=False)
+
+
+@pytest.fixture(scope="package")
+def truck_shape(truck_labels):
+    return learn(truck_labels, scenes.TRUCK).shape
