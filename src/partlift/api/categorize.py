@@ -1,13 +1,15 @@
 """`partlift.train_categorizer`, `partlift.load_categorizer` and `partlift.categorize`."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
-import partlift
 from partlift import files
+from partlift.api.load import load, model_file
 from partlift.data import formats, results
 from partlift.data.dataset import Dataset
 from partlift.data.selection import select
+from partlift.errors import InputError
 from partlift.model.model import Model
 from partlift.options import RuntimeOptions
 from partlift.progress import Progress, silent
@@ -32,7 +34,7 @@ def train_categorizer(
     Args:
         data: Labels whose categories are kinds of one object, with the same landmarks.
         output: The file to write, if any.
-        detector: A model to take landmarks from, in place of training one.
+        detector: A model, or another categorizer's file, to take landmarks from in place of training one.
         weights: As for `partlift.load`.
         threads: As for `partlift.load`.
         progress: Told how far the work is.
@@ -42,8 +44,8 @@ def train_categorizer(
     dataset = select(formats.read(data), settings.category)
     sources = _files(dataset)
     if detector is not None and not isinstance(detector, Model):
-        sources.append(detector)
-        detector = partlift.load(detector, weights=weights, threads=threads)
+        sources.append(model_file(detector))
+        detector = _detector_in(model_file(detector), runtime)
     if output is not None:
         files.refuse_overwrite(output, sources)
         files.require_writable(output)
@@ -95,6 +97,14 @@ def categorize(
     if output is not None:
         results.write(predictions.results, output)
     return predictions
+
+
+def _detector_in(path: Path, runtime: RuntimeOptions) -> Model:
+    """The file's model, or the detector inside it if it is a categorizer."""
+    with contextlib.suppress(InputError):  # Opening it as a model then says what is wrong with it.
+        if stored := Categorizer.load(path).stored.detector:
+            return Model(stored, runtime)
+    return load(path, **vars(runtime))
 
 
 def _files(dataset: Dataset) -> list[files.PathLike]:

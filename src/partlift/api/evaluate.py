@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import partlift
 from partlift import files
+from partlift.api.load import load, model_file
 from partlift.data import calibration, formats
 from partlift.data.dataset import Dataset
 from partlift.errors import InputError
@@ -44,8 +44,8 @@ def evaluate(
     """
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{report}: the report is a web page. Give it a name that ends in .html.")
-    name = None if isinstance(model, Model) else Path(model)
-    loaded = model if isinstance(model, Model) else partlift.load(model, weights=weights, threads=threads)
+    name = None if isinstance(model, Model) else model_file(model)
+    loaded = load(model, weights=weights, threads=threads)
     dataset = formats.read(data)
     if report is not None:
         files.refuse_overwrite(

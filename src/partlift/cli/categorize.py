@@ -8,6 +8,7 @@ from cyclopts import App, Parameter
 
 import partlift
 from partlift.cli import terminal
+from partlift.cli.groups import Output, Runtime
 from partlift.options import RuntimeOptions
 from partlift.tasks.categorization.options import CategorizeOptions
 
@@ -19,9 +20,9 @@ def train(
     data: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(alias="-o")],
+    output: Output,
     options: Annotated[CategorizeOptions | None, Parameter(name="*")] = None,
-    runtime: Annotated[RuntimeOptions | None, Parameter(name="*")] = None,
+    runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Learn to tell the categories of a label file apart.
 
@@ -29,7 +30,7 @@ def train(
         data: A label file or folder, whose categories have the same landmarks.
         output: The .partlift file to write.
     """
-    settings = vars(options or CategorizeOptions()) | vars(runtime or RuntimeOptions())
+    settings = vars(options or CategorizeOptions()) | vars(runtime)
     with terminal.progress_bar() as progress:
         stored = partlift.train_categorizer(data, output, progress=progress, **settings).stored
     if stored.choice.accuracy is not None:
@@ -47,7 +48,7 @@ def predict(
     *,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     true_landmarks: bool = False,
-    runtime: Annotated[RuntimeOptions | None, Parameter(name="*")] = None,
+    runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Name the object in each box of a label file.
 
@@ -66,7 +67,7 @@ def predict(
             output,
             true_landmarks=true_landmarks,
             progress=progress,
-            **vars(runtime or RuntimeOptions()),
+            **vars(runtime),
         )
     if output is None:
         results.write(predictions.results, None)

@@ -2,12 +2,10 @@
 
 from json import dumps
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import partlift
 from partlift.cli import terminal
+from partlift.cli.groups import Runtime
 from partlift.options import RuntimeOptions
 
 
@@ -22,7 +20,7 @@ def evaluate(
     camera: str | None = None,
     size: tuple[str, ...] = (),
     min_side: float | None = None,
-    runtime: Annotated[RuntimeOptions | None, Parameter(name="*")] = None,
+    runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Score a model on labelled photos that it was not trained on.
 
@@ -48,7 +46,7 @@ def evaluate(
             size=size,
             min_side=min_side,
             progress=progress,
-            **vars(runtime or RuntimeOptions()),
+            **vars(runtime),
         )
     if json:
         print(dumps(result.figures))

@@ -34,7 +34,7 @@ def fitted(
 
 
 def in_usual_view(found: Detection, shape: ShapeModel) -> Detection:
-    """Of a symmetric object's equivalent readings, the one nearest to a fixed view, so that two can be compared."""
+    """Of a symmetric object's equivalent readings, the nearest to a fixed view, so that two compare."""
     sights = found.pose.sight_from_object @ shape.turns
     best = angle_between_deg(sights, _USUAL_VIEW).argmin()
     turn, order = shape.turns[best], shape.orders[best]

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from threadpoolctl import threadpool_limits
 
 from partlift import features, store
 from partlift.arrays import Array, Box, Points2D
@@ -19,6 +18,7 @@ from partlift.data.detection import Detection
 from partlift.errors import InputError
 from partlift.features.protocol import Identity
 from partlift.files import PathLike
+from partlift.model.cores import serial_blas
 from partlift.model.model import Model
 from partlift.model.trained import Trained
 from partlift.options import RuntimeOptions
@@ -55,7 +55,7 @@ class Stored:
         categories: The kinds that it tells apart.
         merged: All of them as one category, with the landmarks that they share.
         shape: That category's, if it has landmarks.
-        detector: What finds those landmarks, where the representation needs them.
+        detector: What finds those landmarks, if one was trained or given.
         identity: Of the features.
         choice: The combination in use.
         tried: Every combination that cross-validation compared, the best first.
@@ -92,7 +92,7 @@ def workers(runtime: RuntimeOptions) -> Iterator[Callable[..., Iterable[Any]]]:
     """A `map` with a thread for each core. The pictures are too small for threads within one to help."""
     pool = ThreadPoolExecutor(runtime.cores)
     try:
-        with threadpool_limits(1):
+        with serial_blas():
             yield pool.map
     finally:
         pool.shutdown(cancel_futures=True)
@@ -187,7 +187,7 @@ class Categorizer:
     def _detector(self) -> Model:
         if self.stored.detector is None:
             raise InputError(
-                "the categorizer was trained with --true-landmarks, so it needs these landmarks of every object: "
+                "the categorizer was trained with --true-landmarks, so each object needs these landmarks: "
                 f"{', '.join(self.stored.merged.landmarks)}. Give them, or train it without that option."
             )
         return Model(self.stored.detector, replace(self.runtime, threads=1))
@@ -197,7 +197,8 @@ class Categorizer:
         extractor = features.load(self.stored.identity.name, replace(self.runtime, threads=1))
         if extractor.identity != self.stored.identity:
             raise InputError(
-                f"the categorizer was trained on {self.stored.identity}, which this partlift lacks. Train it again."
+                f"the categorizer was trained on {self.stored.identity}, which this partlift lacks. "
+                "Train it again."
             )
         return Describer(extractor, self.stored.shape)
 

@@ -69,14 +69,14 @@ def _kernel(mixed: Array, gamma: float) -> Array:
 
 
 def mix_of(setting: Setting, spreads: Array) -> Array:
-    """Weights (P, 2) under which the chosen parts, whose mean distances are `spreads`, count alike and sum to 1."""
+    """Weights (P, 2) under which the chosen parts, whose mean distances are `spreads`, count alike."""
     used = np.zeros(spreads.shape, np.float32)
     used[tuple(slice(None) if at is None else at for at in (setting.picture, setting.kind))] = 1
     return used / used.sum() / np.maximum(spreads, 1e-6)
 
 
 def fit(setting: Setting, mix: Array, mixed: Array, classes: Array, weights: Array, count: int) -> Classifier:
-    """Train on views with distances `mixed` (M, M), of `count` categories, each of which gets the same weight."""
+    """Train on views with distances `mixed` (M, M), of `count` categories that all get the same weight."""
     coefficients, intercepts = np.zeros((len(classes), count), np.float32), np.full(count, ABSENT)
     present = np.unique(classes)
     intercepts[present] = 0

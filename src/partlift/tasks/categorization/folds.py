@@ -17,7 +17,7 @@ def by_viewpoint(classes: Array, groups: Array, azimuths_deg: Array) -> Array:
     turned = np.abs(np.angle(directions * np.conj(directions.sum())))
     names, groups = np.unique(groups, return_inverse=True)
     turned = np.bincount(groups, turned) / np.bincount(groups)
-    # A group that holds several categories goes with its rarest, which most needs to be spread over the folds.
+    # A group of several categories goes with its rarest, which most needs to be spread over the folds.
     holds = np.zeros((len(names), classes.max() + 1), bool)
     holds[groups, classes] = True
     rarest = np.where(holds, holds.sum(0), len(names) + 1).argmin(1)
@@ -29,7 +29,7 @@ def by_viewpoint(classes: Array, groups: Array, azimuths_deg: Array) -> Array:
 
 
 def split_lone_groups(classes: Array, groups: Array) -> tuple[Array, Array]:
-    """Cut a group that holds all of some category into runs of consecutive objects; and name those categories.
+    """Cut a group that holds all of some category into consecutive runs; and name those categories.
 
     Such a category could otherwise never be both learned and tested.
     """
@@ -42,7 +42,7 @@ def split_lone_groups(classes: Array, groups: Array) -> tuple[Array, Array]:
 
 
 def novelty(classes: Array, groups: Array) -> Array:
-    """A weight (N,) under which the frames of one video count for more than one photo, but far less than all."""
+    """A weight (N,) under which a video's frames count for more than one photo, but far less than all."""
     _, same, counts = np.unique(
         np.column_stack([classes, groups]), axis=0, return_inverse=True, return_counts=True
     )

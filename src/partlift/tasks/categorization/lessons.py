@@ -1,8 +1,9 @@
 """A label file as a categorizer learns from it: one shape and one detector for all its categories."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from partlift.options import RuntimeOptions, ShapeOptions, TrainOptions
 from partlift.progress import Progress
 from partlift.shape.learning import Learned, learn
 from partlift.shape.morphable import ShapeModel
-from partlift.tasks.categorization import folds
+from partlift.shape.observations import POSED
+from partlift.tasks.categorization import folds, outreach
 from partlift.tasks.categorization.options import ALIGNED, CategorizeOptions
 from partlift.tasks.categorization.subjects import Subject
 from partlift.tasks.label_fits import fitted
@@ -75,73 +77,90 @@ def prepare(
 ) -> Lessons:
     """Cut out every object, having trained a detector if the options need one and none is given."""
     categories = _teachable(dataset, options)
-    shown = [
-        photo for photo in dataset.photos if any(_is_lesson(label, categories) for label in photo.labels)
-    ]
+    merged = _merged(dataset, categories, options, detector)
+    owner = "the detector" if detector else f'"{categories[0].name}"'
+    dataset = renumbered(dataset, {category.name: merged for category in categories}, owner)
+    shown = list(dict.fromkeys(photo for kind in categories for photo, _ in dataset.objects(kind.name)))
     shown = [shown[at] for at in name_order(shown)]
     progress("Looking for repeated photos", 0)
-    group_of = dict(zip((photo.id for photo in shown), group_ids(shown, each).tolist(), strict=True))
+    group_of = dict(zip(shown, group_ids(shown, each).tolist(), strict=True))
 
-    merged = _merged(dataset, categories, options, detector)
-    targets = {category.name: merged for category in categories}
-    dataset = renumbered(dataset, targets, "the detector" if detector else f'"{categories[0].name}"')
     aligned = bool(merged.landmarks) and options.pose in (None, *ALIGNED)
     shape = detector.shapes[merged.name] if detector else None
     if merged.landmarks and shape is None:
         progress("Learning the 3D shape", 0)
-        as_one = _as_one(dataset, merged)
+        as_one = _as_one(group_of, dataset.source, merged)
         kind, shape = _shape(as_one, options)
         if aligned and not options.true_landmarks:
-            from partlift.training.trainer import train
-
-            detector = train(
-                as_one, TrainOptions(shape=kind, effort=options.effort, seed=options.seed), runtime, progress
-            )
-            shape = detector.shapes[merged.name]
+            settings = TrainOptions(shape=kind, effort=options.effort, seed=options.seed)
+            detector = _trained_detector(as_one, shape, settings, runtime, each, progress)
+            shape = detector.shapes[_MERGED]
+    detector = detector if aligned else None
 
     progress("Cutting out the objects", 0)
-    by_id = {photo.id: photo for photo in dataset.photos}
-    objects = [(by_id[p.id], label) for p in shown for label in by_id[p.id].labels if not label.crowd]
-    poses = (
-        dict(zip((label for _, label in objects), fitted(merged, shape, objects), strict=True))
-        if shape
-        else {}
-    )
-
-    def cut(photo: Photo) -> list[Subject]:
-        picture, labels = photos.load(photo), [label for label in photo.labels if not label.crowd]
-        found: list[Detection | None] = [poses.get(label) for label in labels]
-        if aligned and detector:
-            found = [
-                own or detector.detect(picture, boxes=[each])[0]
-                for own, each in zip(found, labels, strict=True)
-            ]
-        return [
-            Subject.cut(picture.pixels, label.box, own, shape)
-            for label, own in zip(labels, found, strict=True)
-        ]
-
-    subjects = [subject for some in each(cut, [by_id[photo.id] for photo in shown]) for subject in some]
+    objects = [(photo, label) for photo in shown for label in photo.labels if not label.crowd]
+    poses = dict(zip(objects, fitted(merged, shape, objects), strict=True)) if shape else {}
+    subjects = [
+        one for some in each(lambda photo: _cut(photo, poses, shape, detector), shown) for one in some
+    ]
     names = [category.name for category in categories]
     classes = np.array([names.index(label.category) for _, label in objects])
-    groups, lone = folds.split_lone_groups(classes, np.array([group_of[photo.id] for photo, _ in objects]))
-    if len(lone):
+    groups, lone = folds.split_lone_groups(classes, np.array([group_of[photo] for photo, _ in objects]))
+    if len(lone) and len(categories) > 1:
         logger.warning(
             f"All the photos of {', '.join(names[at] for at in lone)} look like one scene, so the held-out "
             "accuracy is too hopeful. Add photos of other objects and places."
         )
-    detector = detector if aligned else None
     spread = _spread(detector, merged) if detector and not options.true_landmarks else 0.0
     lessons = Lessons(tuple(categories), merged, shape, detector, spread, subjects, classes, groups)
-    posed = np.flatnonzero([subject.found is not None for subject in subjects])
-    if aligned and len(posed) < len(subjects):
-        logger.warning(f"{len(subjects) - len(posed)} objects have too few landmarks, and are left out.")
-        return lessons.some(posed)
-    return lessons
+    return _posed(lessons, dataset.source) if aligned else lessons
 
 
-def _is_lesson(label: Label, categories: Sequence[Category]) -> bool:
-    return not label.crowd and any(label.category == category.name for category in categories)
+def _trained_detector(
+    dataset: Dataset,
+    shape: ShapeModel,
+    options: TrainOptions,
+    runtime: RuntimeOptions,
+    each: Callable[..., Iterable[Any]],
+    progress: Progress,
+) -> Model:
+    from partlift.training.trainer import train
+
+    progress("Synthesizing the missing viewpoints", 0)
+    objects = list(dataset.objects(_MERGED))
+    poses = dict(zip(objects, fitted(dataset.categories[0], shape, objects), strict=True))
+    extra = outreach.synthesized_photos(poses, shape, options.seed, each)
+    return train(replace(dataset, photos=(*dataset.photos, *extra)), options, runtime, progress)
+
+
+def _cut(
+    photo: Photo,
+    poses: Mapping[tuple[Photo, Label], Detection | None],
+    shape: ShapeModel | None,
+    detector: Model | None,
+) -> list[Subject]:
+    """An object with too few labelled landmarks gets the detector's."""
+    picture, subjects = photos.load(photo), []
+    for label in (label for label in photo.labels if not label.crowd):
+        found = poses.get((photo, label))
+        if found is None and detector:
+            [found] = detector.detect(picture, boxes=[label])
+        subjects.append(Subject.cut(picture.pixels, label.box, found, shape))
+    return subjects
+
+
+def _posed(lessons: Lessons, source: Path) -> Lessons:
+    """Without the objects whose landmarks are not known."""
+    rows = np.flatnonzero([subject.found is not None for subject in lessons.subjects])
+    counts = np.bincount(lessons.classes[rows], minlength=len(lessons.categories))
+    if counts.min() < _FEWEST_OBJECTS:
+        raise InputError(
+            f'{source}: too few labels. "{lessons.categories[counts.argmin()].name}" has {counts.min()} '
+            f"objects with {POSED} or more landmarks. Label more, or use --pose agnostic."
+        )
+    if lacking := len(lessons.subjects) - len(rows):
+        logger.warning(f"{lacking} objects have fewer than {POSED} landmarks, and are left out.")
+    return lessons.some(rows)
 
 
 def _teachable(dataset: Dataset, options: CategorizeOptions) -> list[Category]:
@@ -150,19 +169,20 @@ def _teachable(dataset: Dataset, options: CategorizeOptions) -> list[Category]:
     for category in used:
         if counts[category] < _FEWEST_OBJECTS:
             raise InputError(
-                f'{dataset.source}: too few labels. "{category.name}" has {counts[category]} objects, and needs at '
-                f"least {_FEWEST_OBJECTS}. Label more, or name the others with --category."
+                f'{dataset.source}: too few labels. "{category.name}" has {counts[category]} objects, and '
+                f"needs at least {_FEWEST_OBJECTS}. Label more, or name the others with --category."
             )
     transfers = options.classifier == "nn" and options.pose in ("agnostic", "synthesis")
     if len(used) < 2 - transfers:
         raise InputError(
-            f"{dataset.source}: telling categories apart needs objects of at least 2, and it has {len(used)}. "
-            "Give each kind its own category. For landmark transfer alone, use --pose synthesis --classifier nn."
+            f"{dataset.source}: telling categories apart needs objects of at least 2, and it has "
+            f"{len(used)}. Give each kind its own category. For landmark transfer alone, use --pose "
+            "synthesis --classifier nn."
         )
     if sum(counts.values()) > MOST_OBJECTS:
         raise InputError(
-            f"{dataset.source} has {sum(counts.values())} objects, and a categorizer takes at most {MOST_OBJECTS}. "
-            "Train on a part of them."
+            f"{dataset.source} has {sum(counts.values())} objects, and a categorizer takes at most "
+            f"{MOST_OBJECTS}. Train on a part of them."
         )
     return used
 
@@ -183,21 +203,24 @@ def _merged(
     ]
     if len(labelled) == len(categories) and len({frozenset(each.landmarks) for each in labelled}) == 1:
         return replace(categories[0], name=_MERGED)
-    lack = f"{dataset.source}: the categories do not all have the same landmarks labelled"
+    lack = f"{dataset.source}: the categories have no set of labelled landmarks in common"
     if options.pose not in (None, "agnostic"):
         raise InputError(f"{lack}, which --pose {options.pose} needs. Label them, or use --pose agnostic.")
     logger.info(f"{lack}, so only their boxes are used.")
     return Category(1, _MERGED)
 
 
-def _as_one(dataset: Dataset, merged: Category) -> Dataset:
+def _as_one(group_of: Mapping[Photo, int], source: Path, merged: Category) -> Dataset:
+    """The photos with objects, all of one category. `scene` keeps a view synthesized from one at its side."""
+
     def renamed(photo: Photo) -> Photo:
-        return replace(photo, labels=tuple(replace(label, category=merged.name) for label in photo.labels))
+        labels = tuple(replace(label, category=merged.name) for label in photo.labels)
+        return replace(photo, labels=labels, extra={"scene": group_of[photo]})
 
-    return replace(dataset, categories=(merged,), photos=tuple(map(renamed, dataset.photos)))
+    return Dataset(source, (merged,), tuple(map(renamed, group_of)))
 
 
-def _shape(dataset: Dataset, options: CategorizeOptions) -> tuple[Any, ShapeModel]:
+def _shape(dataset: Dataset, options: CategorizeOptions) -> tuple[str | Path, ShapeModel]:
     """The value of `--shape` to use, and the shape that it gives."""
     [merged] = dataset.categories
     if options.shape is None and len(merged.landmarks) == 8:

@@ -26,7 +26,7 @@ class CategorizeOptions:
         features: What pictures are described by. The choice is between `hog` and `dinov2`.
         kernel: The SVM's.
         true_landmarks: New objects will come with labelled landmarks, so train no detector.
-        detector: Take landmarks from this model, in place of training one.
+        detector: Take landmarks from this model or categorizer, in place of training one.
         shape: `learned`, `cuboid` or a file of 3D landmarks. By default a cuboid where the labels are one.
         effort: Scales the time that the detector's training takes.
         rotations: The degrees by which `synthesis` turns each object, both ways.

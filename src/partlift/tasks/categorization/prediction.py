@@ -82,8 +82,8 @@ def _labelled_poses(categorizer: Categorizer, dataset: Dataset) -> dict[Label, D
     if None in poses and stored.detector is None:
         photo, label = objects[poses.index(None)]
         raise InputError(
-            f"{dataset.source}: annotation {label.id} of {photo.file_name} has fewer than {POSED} landmarks, and "
-            "the categorizer has no detector to find them. Label them, or train it without --true-landmarks."
+            f"{dataset.source}: annotation {label.id} of {photo.file_name} has fewer than {POSED} landmarks, "
+            "and the categorizer has no detector. Label them, or train it without --true-landmarks."
         )
     return {label: pose for (_, label), pose in zip(objects, poses, strict=True)}
 

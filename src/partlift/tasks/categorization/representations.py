@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from partlift.arrays import Array, Box, Pixels, Points2D
+from partlift.data.detection import Detection
 from partlift.features.hog import DIRECTIONS
 from partlift.features.protocol import Extractor
 from partlift.render import views
@@ -30,7 +31,7 @@ class Descriptors:
 
     Attributes:
         kinds: Two arrays (N, P, D) of float16.
-        landmarks: (N, K, 2) as shares of the box's sides, and NaN where unknown; K is 0 unless they are wanted.
+        landmarks: (N, K, 2) as shares of the box's sides, and NaN where unknown. K is 0 where not wanted.
     """
 
     kinds: tuple[Array, ...]
@@ -90,10 +91,9 @@ class Describer:
         """The box as it is, then a new view for each of `turns_deg` (T, 2); eq. 4.7 and 4.10."""
         parts = [self.agnostic(subject)]
         if subject.found is not None and len(turns_deg):
-            cutout, rotation = self.cutout(subject), subject.found.rotation
+            cutout = self.cutout(subject)
             for about_x, about_z in turns_deg:
-                x, z = Rotation.from_rotvec([[about_x, 0, 0], [0, 0, about_z]], degrees=True).as_matrix()
-                target = views.turned(subject.found, x @ rotation @ z)
+                target = turned(subject.found, about_x, about_z)
                 box = np.concatenate([target.bbox[:2], np.maximum(target.bbox[2:], 1)])
                 view = cutout.view(target, _window(box), self._size(12, 8), background)
                 parts.append(self._described([view.pixels], self._relative(target.keypoints, box)))
@@ -130,6 +130,12 @@ class Describer:
         some = np.ascontiguousarray(grid[..., :: -(-grid.shape[-1] // _LAYOUT_CHANNELS)])
         shares = cv2.resize(np.eye(len(grid)), (len(grid), _LAYOUT_CELLS), interpolation=cv2.INTER_AREA)
         return grid.mean(axis=(0, 1)), shares @ np.tensordot(shares, some, 1)
+
+
+def turned(found: Detection, about_x_deg: float, about_z_deg: float) -> Detection:
+    """Tipped about the camera's x axis, and turned about the object's own upright z; eq. 4.10."""
+    x, z = Rotation.from_rotvec([[about_x_deg, 0, 0], [0, 0, about_z_deg]], degrees=True).as_matrix()
+    return views.turned(found, x @ found.rotation @ z)
 
 
 def turn_grid(rotations_deg: Sequence[float]) -> Array:

@@ -1,7 +1,7 @@
 """Pose retargeting at a cost that does not grow with the training set.
 
 Only a shortlist of training objects, the nearest once normalized, is warped to each query. The nearest
-neighbour is then eq. 4.6 of Hejrati (2015) over that list, and the SVM is trained on it, for that query alone.
+neighbour is then eq. 4.6 of Hejrati (2015) over that list, and an SVM is trained on it for each query.
 """
 
 from collections.abc import Callable

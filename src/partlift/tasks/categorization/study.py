@@ -15,7 +15,7 @@ from partlift.tasks.categorization import classifiers, folds, retargeting
 from partlift.tasks.categorization.categorizer import Choice, Stored
 from partlift.tasks.categorization.classifiers import Setting, Trial, Tuned
 from partlift.tasks.categorization.lessons import MOST_OBJECTS, Lessons
-from partlift.tasks.categorization.options import ALIGNED, CategorizeOptions, ClassifierName, PoseName
+from partlift.tasks.categorization.options import CategorizeOptions, ClassifierName, PoseName
 from partlift.tasks.categorization.representations import Describer, Descriptors, turn_grid
 from partlift.tasks.categorization.subjects import Exemplar, Subject
 
@@ -48,8 +48,8 @@ class Study:
     def best(self) -> Stored:
         """The categorizer of the combination, among those that the options allow, that does best."""
         options, lessons = self.options, self.lessons
-        # The cheapest come first, and win ties.
-        poses: Sequence[PoseName] = ("agnostic", "normalized", "synthesis", "retargeted")
+        # Ties go to the earlier: what reaches farthest past the training viewpoints, then the slowest last.
+        poses: Sequence[PoseName] = ("normalized", "synthesis", "agnostic", "retargeted")
         poses = (options.pose,) if options.pose else poses if lessons.shape else ("agnostic",)
         kinds: Sequence[ClassifierName] = ("svm",) if options.kernel else ("svm", "nn")
         kinds = (options.classifier,) if options.classifier else kinds
@@ -69,7 +69,7 @@ class Study:
     def tested(
         self, pose: PoseName, name: str, kinds: Sequence[ClassifierName], leader: Tested | None = None
     ) -> list[Tested]:
-        """Tune and score each classifier in `kinds`. Retargeting gives nothing if it falls behind `leader`."""
+        """Tune and score each classifier in `kinds`. Retargeting gives nothing if it trails `leader`."""
         if pose == "retargeted":
             return self._tested_retargeting(name, kinds, leader)
         return self._tuned(pose, name, kinds, *self._trials(pose, name))
@@ -100,7 +100,7 @@ class Study:
             categories=lessons.categories,
             merged=lessons.merged,
             shape=lessons.shape,
-            detector=lessons.detector.stored if lessons.detector and choice.pose in ALIGNED else None,
+            detector=lessons.detector.stored if lessons.detector else None,
             identity=self._describer(choice.features).extractor.identity,
             choice=choice,
             tried=(choice,),
@@ -169,9 +169,9 @@ class Study:
         )
 
     def _views(self, pose: PoseName, name: str, rows: Array) -> tuple[Descriptors, Array, Array]:
-        """The training views of `rows`, the row that owns each, and the view that stands for each row in a test.
+        """The training views of `rows`, the row that owns each, and the view that tests each row.
 
-        An object's first view is as labelled. A normalized one is tested, and also learned, as a detector sees it.
+        An object's first view is as labelled. A normalized one's last is as a detector would see it.
         """
         describer, lessons, options = self._describer(name), self.lessons, self.options
         most = MOST_OBJECTS // len(lessons.subjects)

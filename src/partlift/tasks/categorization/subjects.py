@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from partlift.arrays import Array, Box, Pixels
+from partlift.data import encoding
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.geometry.camera import Camera
@@ -26,13 +27,19 @@ class Subject:
 
     @classmethod
     def cut(
-        cls, photo: Pixels, box: Box, found: Detection | None = None, shape: ShapeModel | None = None
+        cls,
+        photo: Pixels,
+        box: Box,
+        found: Detection | None = None,
+        shape: ShapeModel | None = None,
+        context: float = CONTEXT,
+        largest_px: int = _LARGEST_PX,
     ) -> "Subject":
         box = np.array([*box[:2], *np.maximum(box[2:], 1)], float)
         side, size = boxes.longer_side(box), np.array(photo.shape[1::-1])
-        low = np.clip(np.floor(box[:2] - CONTEXT * side), 0, size - 1).astype(int)
-        high = np.clip(np.ceil(box[:2] + box[2:] + CONTEXT * side), low + 1, size).astype(int)
-        kept = np.ceil((high - low) * min(_LARGEST_PX / side, 1)).astype(int)
+        low = np.clip(np.floor(box[:2] - context * side), 0, size - 1).astype(int)
+        high = np.clip(np.ceil(box[:2] + box[2:] + context * side), low + 1, size).astype(int)
+        kept = np.ceil((high - low) * min(largest_px / side, 1)).astype(int)
         pixels = cv2.resize(
             photo[low[1] : high[1], low[0] : high[0]], kept.tolist(), interpolation=cv2.INTER_AREA
         )
@@ -70,9 +77,7 @@ class Exemplar:
     @classmethod
     def of(cls, subject: Subject) -> "Exemplar":
         assert subject.found is not None
-        return cls(
-            cv2.imencode(".jpg", subject.pixels[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 95))[1], subject.found
-        )
+        return cls(np.frombuffer(encoding.jpeg(subject.pixels), np.uint8), subject.found)
 
     def subject(self) -> Subject:
         pixels = cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR)

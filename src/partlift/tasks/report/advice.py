@@ -24,19 +24,29 @@ def advise(scored: Scored, objects: Objects, all_sides: bool) -> list[Advice]:
     """The most useful first. `all_sides` says that the object looks different from each side."""
     if not objects.labels:
         return [Advice("Label some objects of this category.", "This data has none that can be scored.")]
+    total = breakdown.overall(objects)
     advice = [
+        *_too_few_labels(total),
         *_weak_bands(objects),
         *_swapped_sides(scored, objects),
         *_false_alarms(scored),
         *_weak_landmarks(scored, objects),
         *_better_threshold(breakdown.thresholds(scored)),
     ]
-    total = breakdown.overall(objects)
     if not advice and total.failures:
         reason = f"{total.failures} of {total.objects} objects fail, and no one kind of view stands out."
         advice.append(Advice(f"Label {_BATCH} photos like the worst ones below.", reason))
     advice += _untested(objects, all_sides)
     return advice or [Advice("Nothing here needs more labels.", "Every object is found and fitted.")]
+
+
+def _too_few_labels(total: Band) -> Iterator[Advice]:
+    if 2 * total.failures > total.objects:
+        yield Advice(
+            "Double the training set, with photos like these.",
+            f"{total.failures} of {total.objects} objects are missed or badly fitted, so the model has seen "
+            "too little of this kind of scene.",
+        )
 
 
 def _weak_bands(objects: Objects) -> Iterator[Advice]:
@@ -76,10 +86,12 @@ def _swapped_sides(scored: Scored, objects: Objects) -> Iterator[Advice]:
             swapped_px = np.linalg.norm(result.keypoints[np.array(mirror), :2] - label.points_px, axis=1)
             if swapped_px[labelled].mean() < objects.errors.distance_px[row, labelled].mean() / 3:
                 suspects.append(objects.photos[row].file_name)
-    if suspects:
+    # Where bad fits are common, it is the model that has taken the front for the back.
+    if suspects and objects.misplaced.mean() < 0.25:
         yield Advice(
             f"Check left and right in {_listed(suspects)}.",
-            "The result matches the label once the two are exchanged. Left is the object's own left.",
+            "Result and label agree once the two are exchanged, so one of them has the sides the wrong way "
+            "round. Left is the object's own left.",
         )
 
 
@@ -121,7 +133,7 @@ def _untested(objects: Objects, all_sides: bool) -> Iterator[Advice]:
     if len(objects.labels) < _FEW_OBJECTS:
         yield Advice(
             f"Label at least {_FEW_OBJECTS} objects for testing.",
-            f"With {len(objects.labels)}, one object moves a share by {100 / len(objects.labels):.0f} points.",
+            f"With {len(objects.labels)}, each moves a share by {100 / len(objects.labels):.0f} points.",
         )
     unseen = [band.name for band in breakdown.by_side(objects) if not band.objects]
     if all_sides and 0 < len(unseen) < len(breakdown.SIDES):

@@ -16,7 +16,7 @@ from partlift.tasks.label_fits import fitted, in_usual_view
 DEFAULT_SCORE = 0.5  # What `detect` keeps unless told otherwise.
 TOLERANCE = 0.1  # Of the box's longer side, as in pck10.
 SIDES = ("front", "front left", "left", "rear left", "rear", "rear right", "right", "front right")
-HEIGHTS = {"from below": -90, "level": -10, "from a little above": 15, "from high above": 40}
+HEIGHTS = {"from below": -90, "at its own height": -10, "from a little above": 15, "from high above": 40}
 SIZES = {"under 64 px": 0, "64 to 128 px": 64, "128 to 256 px": 128, "over 256 px": 256}
 
 

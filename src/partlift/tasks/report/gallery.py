@@ -1,7 +1,6 @@
 """The worst photos, each cut down to the object in question."""
 
 import base64
-import io
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from partlift.arrays import Array, Box
 from partlift.data import photos
 from partlift.data.dataset import Category, Label, Photo
 from partlift.data.detection import Detection
+from partlift.data.encoding import jpeg
 from partlift.geometry import boxes
 from partlift.render.drawing import draw
 from partlift.tasks.evaluation import Scored
@@ -104,11 +104,9 @@ def _card(
                 (category.landmarks[at], _plain(moved(label.points_px[at])), _plain(points_px[order[at]]))
                 for at in np.flatnonzero(label.flags)
             ]
-    jpeg = io.BytesIO()
-    Image.fromarray(pixels).save(jpeg, "JPEG", quality=82)
     labels = [compared[0]] if compared else [each for each in photo.labels if each.category == category.name]
     label_boxes = [_plain(moved_box(label.box)) for label in labels]
-    return Card(photo.file_name, caption, base64.b64encode(jpeg.getvalue()).decode(), label_boxes, landmarks)
+    return Card(photo.file_name, caption, base64.b64encode(jpeg(pixels, 78)).decode(), label_boxes, landmarks)
 
 
 def _plain(values: Array) -> list[float]:
