@@ -14,6 +14,7 @@ from partlift.files import write_bytes
 from partlift.studio import keyframes, labels_file
 from partlift.studio.folder import Folder, MissingError
 from partlift.studio.project import Project
+from partlift.studio.sheet import MAX_OBJECTS
 
 _ADDED = "studio-photos"
 _MANY = 12  # More label files than this in one folder are an export with a file for each photo.
@@ -74,6 +75,8 @@ def import_export(project: Project, name: str) -> Imported:
         raise InputError(f"{name} names no kind of object. Choose another export.")
     folder.rescan()
     labelled = [photo for photo in dataset.photos if photo.labels]
+    if crowded := [photo.file_name for photo in labelled if len(photo.labels) > MAX_OBJECTS]:
+        raise InputError(f"{name}: {crowded[0]} has over {MAX_OBJECTS} objects. Cut it into smaller photos.")
     placed = [_in_folder(folder, photo) for photo in labelled]
     kept = {photo.file_name: photo for photo in placed if photo}
     remarks = []

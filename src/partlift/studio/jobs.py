@@ -1,5 +1,6 @@
 """Long work in a process of its own, which yields the processor to the page and can be cancelled."""
 
+import logging
 import subprocess
 import sys
 import threading
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+
+logger = logging.getLogger(__name__)
 
 Message = dict[str, Any]
 
@@ -22,7 +25,7 @@ class Job:
         self.state: Literal["running", "finished", "failed", "cancelled"] = "running"
         self.stage, self.share, self.error = "starting", 0.0, ""
         self.remarks: list[str] = []
-        self._receive = receive
+        self._task, self._receive = task, receive
         self._started, self._ended = time.monotonic(), 0.0
         self._cancelled = False
         self._process = subprocess.Popen(
@@ -65,6 +68,8 @@ class Job:
             self._ended = time.monotonic()
             if process.returncode and not self.error:
                 self.error = "It stopped unexpectedly, perhaps for lack of memory. The terminal may say more."
+            if self.error and not self._cancelled:
+                logger.warning("%s failed: %s", self._task, self.error)
             self.state = "cancelled" if self._cancelled else "failed" if self.error else "finished"
 
     def _note(self, message: Message) -> None:

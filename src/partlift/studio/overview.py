@@ -1,9 +1,12 @@
 """The project as the page lists it."""
 
+from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 from partlift.data.dataset import Category
 from partlift.data.naming import name_directions
+from partlift.shape.morphable import ShapeModel
 from partlift.studio.labels_file import Entry
 from partlift.studio.session import Session
 
@@ -26,6 +29,7 @@ def content(session: Session) -> dict[str, Any]:
         "trainable": labels.trainable,
         "unfinished": sum(entry.tally.unfinished for entry in labels.entries.values()),
         "model": known.model_version and {"revision": known.model_version},
+        "model_loading": not (known.trained or known.model_error) and session.folder.model_path.exists(),
         "model_error": known.model_error,
     }
 
@@ -43,6 +47,13 @@ def category_fields(category: Category) -> dict[str, Any]:
     for at, partner in enumerate(category.mirror or ()):
         sides[at] = sides[at] or (at < partner) - (at > partner)
     return vars(category) | {"sides": sides}
+
+
+def wires(category: Category, shape: ShapeModel | None) -> Sequence[Sequence[int]]:
+    """The category's edges or, if it names none, those of its shape's surface."""
+    if category.edges or shape is None:
+        return category.edges
+    return sorted({(min(a, b), max(a, b)) for face in shape.faces.tolist() for a, b in combinations(face, 2)})
 
 
 def _state(entry: Entry | None) -> str:

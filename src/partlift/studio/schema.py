@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
+from partlift.data import limits
 from partlift.data.dataset import Category
 from partlift.errors import InputError
 from partlift.studio.sheet import Outline, Sheet
@@ -25,7 +26,7 @@ class Draft(Struct, frozen=True):
     """An edited category. A new one has no `id`."""
 
     name: Name
-    landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=500)]
+    landmarks: Annotated[tuple[Landmark, ...], Meta(max_length=limits.LANDMARKS)]
     edges: tuple[tuple[int, int], ...] = ()
     id: int | None = None
 

@@ -37,7 +37,7 @@ class Session:
             Review(self.folder),
             Ranking(self.folder, self._weights),
         )
-        self._running: tuple[Chore, Job] | None = None
+        self._started: dict[Chore, Job] = {}
         self._stamped: tuple[tuple[object, ...], str] = (), ""
         self._jobs, self._closing = threading.RLock(), threading.Event()
         self._lock = filelock.FileLock(self.folder.scratch("lock"), timeout=0)
@@ -74,8 +74,7 @@ class Session:
 
     @property
     def activity(self) -> str | None:
-        running = self._running
-        return running[0].activity if running and running[1].running else None
+        return next((chore.activity for chore, job in self._started.items() if job.running), None)
 
     def train(self, options: dict[str, Any]) -> None:
         """`options` are keywords of `partlift.train`."""
@@ -106,18 +105,18 @@ class Session:
                 last_failure = str(error)
 
     def _schedule(self) -> None:
-        """One job at a time: training, or else the most urgent chore. Only ranking, being long, gives way."""
+        """Chores wait while a model trains."""
         if self._closing.is_set() or (self.training and self.training.running):
             return
-        busy = self._running[0] if self._running and self._running[1].running else None
         labels = self.project.labels
         for chore in (self.cutting, self.review, self.ranking):
-            if busy in (None, self.ranking) and chore is not busy and chore.is_due(labels, self.knowledge):
-                self._interrupt()
-                self._running = chore, chore.start(labels, self.knowledge)
-                return
+            if not (chore in self._started and self._started[chore].running) and chore.is_due(
+                labels, self.knowledge
+            ):
+                self._started = self._started | {chore: chore.start(labels, self.knowledge)}
 
     def _interrupt(self) -> None:
-        if self._running and self._running[1].running:
-            self._running[1].cancel()
-            self._running[0].interrupted()
+        for chore, job in self._started.items():
+            if job.running:
+                job.cancel()
+                chore.interrupted()

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, json
 
+from partlift.data import limits
+
 MAX_OBJECTS = 999  # A photo. An annotation's id is its photo's id x 1000, plus its place in the photo.
 ENOUGH_POINTS = 4  # To fit a pose, and to make a box that means something.
-Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Coordinate = Annotated[float, Meta(ge=-limits.COORDINATE, le=limits.COORDINATE)]
 
 
 class Point(Struct, frozen=True):

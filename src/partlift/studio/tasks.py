@@ -16,7 +16,7 @@ from partlift.studio.folder import Folder
 from partlift.studio.knowledge import LEARNED_SHAPES
 
 _ENOUGH_OBJECTS = 8  # For a shape that saves more clicks than it costs.
-_BATCH = 20  # Photos ranked between two reports, each of which makes the page fetch its list.
+_BATCH = 10  # Photos ranked between two reports, each of which makes the page fetch its list.
 
 
 def train(folder: Folder, progress: Progress, **options: Any) -> Iterator[None]:

@@ -20,7 +20,10 @@ def main(task: str, root: str) -> None:
         os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends its jobs.
     arguments = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_exit_with_server, daemon=True).start()
+    threading.Thread(target=_exit_at_end_of, args=[os.dup(0)], daemon=True).start()
+    os.dup2(
+        os.open(os.devnull, os.O_RDONLY), 0
+    )  # On Windows, a library hangs on loading while stdin is read.
     channel, sending = os.fdopen(os.dup(1), "w"), threading.Lock()
     os.dup2(2, 1)  # What libraries print must not pass for a message.
 
@@ -46,9 +49,9 @@ def main(task: str, root: str) -> None:
         send(error=str(error))
 
 
-def _exit_with_server() -> None:
-    """Stdin closes however the server ends, a kill included."""
-    os.read(0, 1)
+def _exit_at_end_of(pipe: int) -> None:
+    """The pipe closes however the server ends, a kill included."""
+    os.read(pipe, 1)
     os._exit(1)
 
 

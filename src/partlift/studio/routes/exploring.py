@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
 
-from partlift.studio import synthesis
+from partlift.studio import overview, synthesis
 from partlift.studio.folder import MissingError
 from partlift.studio.routes.wire import Open, answer, body
 
@@ -16,9 +16,10 @@ _UNCUT = None, None
 def about(session: Open, category_id: int) -> Response:
     """Asking has the part templates cut if they are out of date. `atlas` is their version, or null."""
     category = session.project.labels.category(category_id)
-    modes = len(session.knowledge.shape(category).basis)
+    shape = session.knowledge.shape(category)
     session.cutting.wanted = category
-    return answer({"modes": modes, "atlas": session.cutting.templates.get(category, _UNCUT)[0]})
+    version, _ = session.cutting.templates.get(category, _UNCUT)
+    return answer({"modes": len(shape.basis), "wires": overview.wires(category, shape), "atlas": version})
 
 
 @router.get("/atlas")

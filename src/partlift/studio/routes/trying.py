@@ -19,17 +19,21 @@ router = APIRouter(prefix="/trials")
 @router.post("")
 async def detect(session: Open, request: Request, name: str, own: bool = False) -> Response:
     """The photo is the request's body, or with `own` the project's photo of that name."""
-    model = session.knowledge.model
+    known = session.knowledge
+    model = known.model
     if own:
         photo = session.folder.photo(name)
     else:
         name = intake.plain_name(name)
         photo = intake.uploaded(name, await wire.content(request, wire.PHOTO_BYTES, name))
     trial = await run_in_threadpool(session.trials.run, model, photo)
-    categories = {each.name: overview.category_fields(each) for each in model.categories}
+    # Edges that were added since training are drawn too.
+    categories = [*model.categories, *filter(known.detects, session.project.labels.categories)]
+    wires = {each.name: overview.wires(each, model.shapes.get(each.name)) for each in categories}
     objects = [
         {
-            "category": categories[readings[0].found.category],
+            "category": readings[0].found.category,
+            "wires": wires[readings[0].found.category],
             "readings": [
                 {"probability": each.probability, "result": to_record(each.found)} for each in readings
             ],

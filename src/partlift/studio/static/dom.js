@@ -28,6 +28,9 @@ export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
+/** A probability, which is never shown as a certainty. */
+export const chance = (share) => (share < 0.005 ? "<1%" : percent(Math.min(share, 0.99)));
+
 const ICONS = {
   box: "M3 4h4v4H3zM17 16h4v4h-4zM7 6h12v10M5 8v10h12",
   check: "M5 12.5l4.5 4.5L19 7.5",

@@ -5,8 +5,8 @@ import { h, svg } from "./dom.js";
 export const SIDES = { "-1": "right", 0: "middle", 1: "left" };
 
 /** A line for each edge whose ends are both placed. `classOf(a, b)` styles it. */
-export function edges(category, points, classOf) {
-  const placed = category.edges.filter(([a, b]) => points[a] && points[b]);
+export function edges(pairs, points, classOf) {
+  const placed = pairs.filter(([a, b]) => points[a] && points[b]);
   const line = ([a, b]) =>
     svg("line", { x1: points[a].x, y1: points[a].y, x2: points[b].x, y2: points[b].y, class: `edge ${classOf(a, b)}` });
   // A dark casing under each line keeps it legible on a light photo.

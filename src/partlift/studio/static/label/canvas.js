@@ -105,7 +105,7 @@ export function labelCanvas(editor) {
       "g",
       { class: classes("object", { selected }) },
       drawBox(outline, selected),
-      edges(category, screen, (a, b) =>
+      edges(category.edges, screen, (a, b) =>
         classes("", { suggested: either(a, b, "suggested"), behind: either(a, b, "hidden") }),
       ),
       suspects.map((index) => ring(index, "suspect")),

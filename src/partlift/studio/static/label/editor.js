@@ -111,7 +111,7 @@ export class Editor extends EventTarget {
     const { points } = await post("fit", { outline, ...size });
     if (!points || open.sheet.objects[selected] !== outline) return;
     const objects = open.sheet.objects.with(selected, outlines.withPoints(outline, points, size));
-    open[asked ? "edit" : "amend"]({ ...open.sheet, objects });
+    open[asked ? "edit" : "amend"]({ done: false, objects });
     const filledIn = open === this.open && selected === this.selected && !outline.points[this.landmark];
     this.set(filledIn ? { landmark: null, tool: null } : {});
   }
@@ -124,7 +124,7 @@ export class Editor extends EventTarget {
     if (!this.assist || !this.category.has_model || outline.crowd || outline.points.some(Boolean)) return;
     const { points, readings } = await post("align", outline, { name: open.name });
     if (open.sheet.objects[selected] !== outline) return;
-    open.amend({ ...open.sheet, objects: open.sheet.objects.with(selected, { ...outline, points, readings }) });
+    open.amend({ done: false, objects: open.sheet.objects.with(selected, { ...outline, points, readings }) });
     if (open === this.open) this.select(this.selected);
   }
 

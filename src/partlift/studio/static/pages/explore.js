@@ -55,7 +55,7 @@ export function explorePage() {
 
   function draw() {
     const { clientWidth: width, clientHeight: height } = scene;
-    if (!view || !height) return;
+    if (!view || !about || !height) return;
     const unit = Math.min(width / 1.6, height / 1.15);
     const points = view.map(({ x, y }) => ({ x: width / 2 + unit * x, y: height / 2 + unit * y }));
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
@@ -73,7 +73,7 @@ export function explorePage() {
       context.drawImage(atlas, index * cell, top, cell, cell, (-unit * side) / 2, (-unit * side) / 2, unit * side, unit * side);
     }
     const look = (index) => classes(SIDES[category.sides[index]], { hollow: !view[index].visible });
-    fill(drawing, edges(category, points, (a, b) => (view[a].visible && view[b].visible ? "" : "behind")), points.map((point, index) => mark(point, look(index), { radius: 3.5 })));
+    fill(drawing, edges(about.wires, points, (a, b) => (view[a].visible && view[b].visible ? "" : "behind")), points.map((point, index) => mark(point, look(index), { radius: 3.5 })));
   }
 
   function drawControls(shaped) {
@@ -112,7 +112,7 @@ export function explorePage() {
     if (about.atlas !== before?.atlas) atlas = about.atlas && (await loadImage(url(`shapes/${category.id}/atlas`, { version: about.atlas })));
     status.textContent = about.atlas
       ? "Each patch is how your photos show that landmark from about this side."
-      : project.trainable ? "Cutting part templates from your photos…" : "Part templates appear once you have accepted some objects.";
+      : "Part templates are cut from the objects that you have accepted.";
     await synthesize();
   });
 

@@ -82,6 +82,8 @@ export function trainPage() {
       ? `${counted(trainable, "object")} ready.${left} You can go on labelling while it trains.`
       : `Label and accept some photos first. About 20 make a first model.${left}`;
     start.disabled = !trainable;
+    start.textContent = model ? "Train again" : "Train";
+    start.classList.toggle("primary", !model);
     if (shown === model?.revision) return;
     shown = model?.revision;
     const next = h(

@@ -1,7 +1,7 @@
 // The Try tab: what the model finds in a photo, beside the object in 3D.
 
 import { post, url } from "../api.js";
-import { classes, emptyState, fill, h, icon, percent, svg, toast } from "../dom.js";
+import { chance, classes, emptyState, fill, h, icon, svg, toast } from "../dom.js";
 import { choose } from "../files.js";
 import { cornersOf } from "../label/outline.js";
 import { project } from "../project.js";
@@ -56,6 +56,7 @@ export function tryPage() {
     h("div", { class: "actions" }, h("button", { class: "primary", onclick: pick }, "Choose a photo"), h("button", { onclick: sample }, "From the project")),
   );
   const noModel = emptyState("cube", "No model yet", "Label about 20 photos and train a model, then try it here.", h("a", { class: "button primary", href: "#train" }, "Go to Train"));
+  const loading = emptyState("cube", "Loading the model…");
   const element = h("section", { id: "try-page" });
 
   async function detect(content, query) {
@@ -85,7 +86,7 @@ export function tryPage() {
   }
 
   function drawPhoto() {
-    const drawn = (trial?.objects ?? []).map(({ category, readings }, index) => {
+    const drawn = (trial?.objects ?? []).map(({ category, wires, readings }, index) => {
       const { keypoints = [], visibility = [], sigma, bbox } = readings[trial.chosen[index]].result;
       const points = visibility.map((_, at) => viewport.toScreen({ x: keypoints[3 * at], y: keypoints[3 * at + 1] }));
       const corners = cornersOf(bbox).map(viewport.toScreen);
@@ -95,9 +96,9 @@ export function tryPage() {
         { class: classes("object", { selected: index === selected }) },
         svg("polygon", { class: classes("box", { "by-points": points.length }), points: corners.map(({ x, y }) => `${x},${y}`).join(" ") }),
         index === selected && points.map(spread),
-        edges(category, points, (a, b) => (visibility[a] === "visible" && visibility[b] === "visible" ? "" : "behind")),
+        edges(wires, points, (a, b) => (visibility[a] === "visible" && visibility[b] === "visible" ? "" : "behind")),
         points.map((point, at) => mark(point, visibility[at], { diamond: visibility[at] === "occluded", radius: 4 })),
-        caption({ x: corners[0].x - 12, y: corners[0].y + 4 }, `${category.name} ${index + 1}`),
+        caption({ x: corners[0].x - 12, y: corners[0].y + 4 }, `${category} ${index + 1}`),
       );
     });
     fill(viewport.drawing, drawn);
@@ -106,7 +107,7 @@ export function tryPage() {
   async function drawObject() {
     const { id, objects, chosen, name } = trial;
     fill(title, h("span", { class: "name" }, name));
-    const names = objects.map(({ category }, index) => `${category.name} ${index + 1}`);
+    const names = objects.map(({ category }, index) => `${category} ${index + 1}`);
     fill(objectBar, objects.length > 0 && segments("Object", names, selected, (index) => ((selected = index), drawObject())));
     drawPhoto();
     details.hidden = !objects.length;
@@ -115,12 +116,12 @@ export function tryPage() {
     const { readings } = objects[selected];
     const { score, viewpoint } = readings[chosen[selected]].result;
     const mesh = url(`trials/${id}/mesh.glb`, { index: selected, reading: chosen[selected] });
-    const choices = readings.map(({ probability }, index) => `${index ? `Alternative ${index}` : "Best reading"} · ${percent(probability)}`);
+    const choices = readings.map(({ probability }, index) => `${index ? `Alternative ${index}` : "Best reading"} · ${chance(probability)}`);
     const download = (href, text) => h("a", { class: "button", href, download: "" }, icon("download"), text);
     const angles = Object.entries(viewpoint ?? {}).map(([angle, value]) => fact(angle, `${Math.round(value)}°`));
     fill(
       details,
-      h("div", { class: "facts" }, fact("score", percent(score)), angles),
+      h("div", { class: "facts" }, fact("score", chance(score)), angles),
       h("div", { class: "actions" }, download(url(`trials/${id}/result.json`, chosen.map((each) => ["reading", each])), "JSON"), viewpoint && download(mesh, "glTF")),
       readings.length > 1 && segments("Reading", choices, chosen[selected], (index) => ((chosen[selected] = index), drawObject())),
     );
@@ -131,7 +132,7 @@ export function tryPage() {
   }
 
   function update() {
-    const wanted = trial ? result : project.model ? invitation : noModel;
+    const wanted = trial ? result : project.model ? invitation : project.model_loading ? loading : noModel;
     if (element.firstChild !== wanted) fill(element, wanted);
   }
 
