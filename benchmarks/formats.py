@@ -18,7 +18,9 @@ from partlift.data import formats, photos
 _OUTPUTS = {"coco": "labels.json", "yolo": "yolo", "cvat": "labels.xml"}
 _LANDMARKS, _OBJECTS_A_PHOTO = 20, 10
 _MEASURE = """
-import resource, sys, time
+import os, resource, sys, time
+if os.fork():  # A process inherits its starter's peak memory, and this one's child does not.
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
 {imports}
 start = time.process_time()
 {call}(sys.argv[1])

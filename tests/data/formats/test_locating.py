@@ -66,3 +66,17 @@ def test_two_versions_of_the_labels_are_not_merged(tmp_path):
     save(tmp_path / "new.json", coco())
     with pytest.raises(InputError, match="Name the file"):
         formats.read(tmp_path)
+
+
+def test_photos_may_be_spread_over_subfolders(tmp_path):
+    paths = [photo(tmp_path / "images" / name) for name in ("a.jpg", "later/b.jpg")]
+    dataset = formats.read(save(tmp_path / "l.json", listing("a.jpg", "b.jpg")))
+    assert [each.path for each in dataset.photos] == paths
+
+
+def test_a_cvat_subset_tells_namesakes_apart(tmp_path):
+    paths = [photo(tmp_path / "images" / subset / "a.jpg") for subset in ("Train", "Test")]
+    images = "".join(f'<image id="0" name="a.jpg" subset="{path.parent.name}"/>' for path in paths)
+    dataset = formats.read(save(tmp_path / "a.xml", f"<annotations>{images}</annotations>"), allow_empty=True)
+    assert [each.path for each in dataset.photos] == paths
+    assert len({each.id for each in dataset.photos}) == len({each.file_name for each in dataset.photos}) == 2

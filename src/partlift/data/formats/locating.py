@@ -13,6 +13,7 @@ from partlift.data.formats.drafts import Page
 from partlift.errors import InputError
 
 _PHOTO_FOLDERS = {"images", "image", "img", "imgs", "photos", "jpegimages", "data", "upload", "media"}
+_DEPTH = 8  # Levels of subfolders, within a folder that is known to be for photos.
 _is_file = os.path.isfile  # Unlike Path's, it is fast, and False for any name that cannot be a path.
 
 
@@ -35,12 +36,15 @@ def locate(pages: Sequence[Page], label_file: Path, folder: Path | None = None) 
     if missing := [page for page in lost if page.path is None]:
         taken = {page.path for page in pages if page.path}
         if taken:  # The photos are where the file says, so a namesake in another place is another photo.
-            files = (each for near in {path.parent for path in taken} for each in _photos(near, 0))
-            _match(missing, [each for each in files if each not in taken], label_file, strict=True)
+            near = sorted({path.parent for path in taken})
+            files = {
+                each for at in near for each in _photos(at, _DEPTH * (at.name.lower() in _PHOTO_FOLDERS))
+            }
+            _match(missing, sorted(files - taken), label_file, strict=True)
         elif not _match(
             missing, _in_photo_folders([own] if folder else [own, above], label_file), label_file
         ):
-            _match(missing, _photos(own, 8 if folder else 2), label_file)
+            _match(missing, _photos(own, _DEPTH if folder else 2), label_file)
     expected = max(roots, key=lambda root: len(matches[root]), default=own)
     for page in missing:
         page.path = page.path or expected / page.file_name
@@ -58,7 +62,7 @@ def _in_photo_folders(places: list[Path], label_file: Path) -> list[Path]:
     for place in places:
         for inner in place.glob("*"):
             if inner.name.lower() in _PHOTO_FOLDERS or _is_named(inner, label_file.stem):
-                files += _photos(inner, 8)
+                files += _photos(inner, _DEPTH)
     return list(dict.fromkeys(files))
 
 
