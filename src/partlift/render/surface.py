@@ -20,8 +20,9 @@ from partlift.shape.morphable import ShapeModel
 
 _CUBOID_CELLS = 6  # One would do for flat faces and a perfect lens; more follow labels and lenses that bend.
 _HULL_CELLS = 16
-_MARGINS = 0.002, 0.02, 0.15  # Least, usual and most growth, as shares of the shape's longest side.
+_MARGINS = 0.002, 0.02, 0.4  # Least, usual and most growth, as shares of the shape's longest side.
 _MARGIN_STIFFNESS = 0.25  # How firmly a margin that the box says little about stays at the usual.
+_YIELDING_MARGIN = 0.08  # Growth past this is not carved away: GrabCut loses thin parts, such as a wheel.
 _DEEPEST_CARVING = (
     0.85  # Of the bare hull's radius. Deeper finds hollows, and suffers more from bad outlines.
 )
@@ -70,7 +71,8 @@ def fitted_surface(pixels: Pixels, found: Detection, model: ShapeModel) -> tuple
     rays = grid.points * (np.ptp(shape, axis=0) + high - low) / 2
     least = np.full(3, _MARGINS[0] * longest)
     # What an object stands on merges with its shadow, so the outline is not trusted to carve the underside.
-    bare = _radii(shape - centre, np.append(-least[:2], low[2]), least, rays)
+    firm_low, firm_high = np.maximum([-low, high] - _YIELDING_MARGIN * longest, least)
+    bare = _radii(shape - centre, np.append(-firm_low[:2], low[2]), firm_high, rays)
     grown = _radii(shape - centre, low, high, rays)
     dents = _dents(shape - centre, model.faces, rays, _radii(shape - centre, -least, least, rays))
     if model.mirror is not None:
