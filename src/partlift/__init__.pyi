@@ -16,3 +16,5 @@ from .api.categorize import categorize as categorize
 from .api.categorize import load_categorizer as load_categorizer
 from .api.categorize import train_categorizer as train_categorizer
 from .api.evaluate import evaluate as evaluate
+from .api.check import check as check
+from .api.lift import lift as lift

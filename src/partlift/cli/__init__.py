@@ -7,11 +7,13 @@ from cyclopts import App, CycloptsError, Parameter
 
 from partlift.cli import (
     categorize,
+    check,
     convert,
     demo,
     detect,
     evaluate,
     info,
+    lift,
     studio,
     synthesize,
     terminal,
@@ -30,6 +32,8 @@ app.command(train.train)
 app.command(detect.detect)
 app.command(evaluate.evaluate)
 app.command(info.info)
+app.command(lift.lift)
+app.command(check.check)
 app.command(convert.convert)
 app.command(synthesize.synthesize)
 app.command(categorize.app)

@@ -11,7 +11,7 @@ import numpy as np
 
 from partlift.arrays import Array, Points3D
 from partlift.shape import symmetry
-from partlift.shape.descent import LOG_FOCAL, U
+from partlift.shape.descent import COEFFICIENTS, LOG_FOCAL, LOG_SCALE, U
 from partlift.shape.fitting import Fits
 from partlift.shape.morphable import STUDENT_DOF, ShapeModel, ViewPrior
 from partlift.shape.observations import Observations
@@ -19,8 +19,16 @@ from partlift.shape.posing import label_variance, residuals
 
 MOST_BASES = 12  # More describe large data sets a little better, and slow every fit.
 _PRIOR_OBJECTS = 4.0  # What the generic deformations, noise and views each weigh against the data.
-_STRETCH, _BEND, _BEND_REACH = 0.1, 0.02, 0.35  # The generic deformations, in model units.
-_ANCHOR_SIGMA = 0.06  # Of the mean about the first shape: it holds what the views leave open.
+_STEP_SHARE = (
+    0.6  # Of a Gauss-Newton step, whose curvature lacks that of the volume and can be half the truth.
+)
+_STRETCH, _BEND, _BEND_REACH, _JITTER = 0.1, 0.02, 0.35, 0.007  # The generic deformations, in model units.
+_ANCHOR_SIGMA = 0.25  # Of the mean about the first shape: it holds what the views leave open.
+_LONGEST_STEP = 0.1  # Of a landmark, in model units: about as far as the linear model holds.
+_WIDEST_MODE = 0.15  # How far a basis shape may move the average landmark. More would turn shapes inside out.
+# A stretch along the line of sight passes for a turn, so it soaks up any error that the model lacks. This is
+# the share of a stretch that an object must reveal, on average, for its variance to be believed.
+_STRETCH_DOUBT = 0.25
 _LEAST_NOISE = 0.001
 _LEAST_VIEW_SIGMA = 0.05  # Radians. Less would let a fixed rig's photos hold a pose against the landmarks.
 
@@ -31,24 +39,36 @@ class Variation:
 
     Attributes:
         shape: As it stands. Its basis is the leading part of `covariance`.
-        covariance: (3 K, 3 K) of the objects' shapes.
         anchor: (K, 3) the first shape.
+        covariance: (3 K, 3 K) of the objects' shapes.
+        amounts: (3,) by how much the objects stretch, bend and vary point by point, against the usual.
     """
 
     shape: ShapeModel
-    covariance: Array
     anchor: Points3D
+    covariance: Array
+    amounts: Array
 
     @classmethod
     def generic(cls, shape: ShapeModel) -> "Variation":
         """The variation that any object might have."""
-        return _with_covariance(shape, _generic(shape), shape.mean)
+        space, onto = _deformations(shape, np.ones(3))
+        start = cls(shape, shape.mean, np.zeros(0), np.ones(3))
+        return start.with_covariance(space, onto.T @ _generic(shape).sum(0) @ onto)
+
+    def with_covariance(self, space: Array, covariance: Array) -> "Variation":
+        """`covariance` (D, D) is in the coordinates of `space` (3 K, D)."""
+        variances, axes = np.linalg.eigh(covariance)
+        sigmas = np.sqrt(variances.clip(0, _WIDEST_MODE**2 * len(self.anchor)))
+        modes = (space @ (axes * sigmas)).T[::-1]
+        shape = replace(self.shape, basis=modes[:MOST_BASES].reshape(-1, *self.anchor.shape))
+        return replace(self, shape=shape, covariance=modes.T @ modes)
 
     def turned(self, frame: Array) -> "Variation":
         """The same in another object frame, whose axes are the rows of `frame` (3, 3)."""
         shape = replace(self.shape, mean=self.shape.mean @ frame.T, basis=self.shape.basis @ frame.T)
         each = np.kron(np.eye(len(shape.mean)), frame)
-        return Variation(shape, each @ self.covariance @ each.T, self.anchor @ frame.T)
+        return Variation(shape, self.anchor @ frame.T, each @ self.covariance @ each.T, self.amounts)
 
 
 def improve(variation: Variation, seen: Observations, fits: Fits, vary: bool = True) -> Variation:
@@ -58,46 +78,82 @@ def improve(variation: Variation, seen: Observations, fits: Fits, vary: bool = T
     shape = replace(shape, noise=_noise(shape, seen, fits, gaps, weights), views=_views(shape, fits))
     if shape.kind == "known":
         return replace(variation, shape=shape)
-    gradients, curvature = _linearised(fits, gaps, weights)
+    gradients, curvature = _linearised(shape, fits, gaps, weights)
+    exposure = np.abs(shape.turns).mean(0) @ (1.05 - fits.sight_from_object[:, 2] ** 2).mean(0)
+    space, onto = _deformations(shape, exposure)
+    turn_maps = symmetry.turn_maps(shape)
 
-    space = _deformations(shape)
-    free = _span(np.mean(symmetry.turn_maps(shape), axis=0) @ space @ space.T)
+    free = _span(np.mean(turn_maps, axis=0) @ space @ space.T)
     pull = gradients.sum(0) + (variation.anchor - shape.mean).ravel() / _ANCHOR_SIGMA**2
     stiffness = free.T @ curvature @ free + np.eye(free.shape[1]) / _ANCHOR_SIGMA**2
-    step = free @ np.linalg.solve(stiffness, free.T @ pull)
-    shape = replace(shape, mean=shape.mean + step.reshape(-1, 3))
+    step = _STEP_SHARE * free @ np.linalg.solve(stiffness, free.T @ pull)
+    step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
+    variation = replace(variation, shape=replace(shape, mean=shape.mean + step.reshape(-1, 3)))
     if not vary:
-        return replace(variation, shape=shape)
+        return variation
 
-    gradients -= gradients.mean(0)
-    maps = [each @ space for each in symmetry.turn_maps(shape)]
+    # A box's mean is held to be a cube, so the objects' common departure from it is variation too.
+    gradients -= gradients.mean(0) * (len(turn_maps) == 1)
+    maps = [each @ space for each in turn_maps]
     scatter = np.mean([(gradients @ each).T @ (gradients @ each) for each in maps], axis=0)
     curvature = np.mean([each.T @ curvature @ each for each in maps], axis=0)
-    current = space.T @ variation.covariance @ space + 1e-9 * np.eye(space.shape[1])
-    root = _power(curvature + _PRIOR_OBJECTS * np.linalg.inv(current), 0.5)
-    target = current @ scatter @ current + _PRIOR_OBJECTS * space.T @ _generic(shape) @ space
-    back = space @ np.linalg.inv(root)
-    return _with_covariance(shape, back @ _power(root @ target @ root, 0.5) @ back.T, variation.anchor)
+    generic = onto.T @ _generic(shape) @ onto
+    current = onto.T @ variation.covariance @ onto + 1e-9 * np.eye(space.shape[1])
+    doubt = _STRETCH_DOUBT * len(seen) / (1 + variation.amounts[0])
+    curvature += doubt * np.linalg.pinv(generic[0], 1e-4, hermitian=True)
+    observed, expected = (variation.amounts * (generic * each).sum((1, 2)) for each in (scatter, curvature))
+    amounts = variation.amounts * np.clip((observed + 2 / variation.amounts) / (expected + 2), 0.5, 2)
+    # With fewer objects than dimensions behind it, a covariance finds patterns in noise.
+    weight = _PRIOR_OBJECTS + space.shape[1]
+    root = _power(curvature + weight * np.linalg.inv(current), 0.5)
+    target = current @ scatter @ current + weight * np.tensordot(amounts, generic, 1)
+    back = np.linalg.inv(root)
+    return replace(variation, amounts=amounts).with_covariance(
+        space, back @ _power(root @ target @ root, 0.5) @ back.T
+    )
 
 
-def _linearised(fits: Fits, gaps: Array, weights: Array) -> tuple[Array, Array]:
+def _linearised(shape: ShapeModel, fits: Fits, gaps: Array, weights: Array) -> tuple[Array, Array]:
     """Each object's gradient (N, 3 K) of its log evidence in its shape, and their total curvature."""
     count, landmarks = weights.shape
     # Moving a landmark is moving the origin by as much, whose effect the Jacobian holds already.
-    inverse_depth = fits.jacobian[:, :, 0, U, None, None]
-    undistorted, _ = fits.frames.to_pinhole(fits.points_px, weights)
-    sideways = (
-        fits.rotation[:, None, :2]
-        - (undistorted / fits.focal_px[:, None, None])[..., None] * fits.rotation[:, None, 2:]
-    )
-    slopes = sideways * inverse_depth * fits.scale_px[:, None, None, None]
+    scale = fits.jacobian[:, :, 0, U, None, None] * fits.scale_px[:, None, None, None]
+    rays = fits.frames.to_pinhole(fits.points_px, weights)[0] / fits.focal_px[:, None, None]
+    slopes = scale * (fits.rotation[:, None, :2] - rays[..., None] * fits.rotation[:, None, 2:])
     weighted = (slopes * weights[..., None, None]).swapaxes(-1, -2)
     gradients = (weighted @ gaps[..., None]).reshape(count, -1)
     coupling = (weighted @ fits.jacobian).reshape(count, 3 * landmarks, -1)
-    curvature = -np.tensordot(coupling @ fits.covariance, coupling, axes=([0, 2], [0, 2]))
+    response = coupling @ fits.covariance
+    curvature = -np.tensordot(response, coupling, axes=([0, 2], [0, 2]))
     blocks, each = curvature.reshape(landmarks, 3, landmarks, 3), np.arange(landmarks)
     blocks[each, :, each] += (weighted @ slopes).sum(0)
-    return gradients, blocks.reshape(curvature.shape)
+    return gradients + _volume_gradient(shape, fits, response), blocks.reshape(curvature.shape)
+
+
+def _volume_gradient(shape: ShapeModel, fits: Fits, response: Array) -> Array:
+    """How each posterior's log volume grows with the shape (N, 3 K), with each Jacobian taken as affine.
+
+    Without this term a shape stretches in depth without end, since smaller turns then explain the same
+    pictures. `response` (N, 3 K, P) is how each fit's state gives way as a landmark moves.
+    """
+    count = len(fits)
+    per_landmark = response.reshape(count, -1, 3, response.shape[-1])
+    turns = per_landmark[..., :3] @ fits.rotation[:, None]
+    direct = _axial(turns) + per_landmark[..., LOG_SCALE]
+    bases = shape.basis.reshape(len(shape.basis), shape.mean.size)
+    bent = np.einsum("bki,nkjb->nij", shape.basis, per_landmark[..., COEFFICIENTS:], optimize=True)
+    moment = shape.instance(fits.coefficients).swapaxes(1, 2) @ direct + bent
+    direct = direct.reshape(count, -1)
+    by_state = np.zeros_like(fits.state)
+    by_state[:, :3] = (fits.rotation @ _axial(moment)[..., None])[..., 0]
+    by_state[:, LOG_SCALE] = np.trace(moment, axis1=1, axis2=2)
+    by_state[:, COEFFICIENTS:] = direct @ bases.T
+    return (response @ by_state[..., None])[..., 0] - direct
+
+
+def _axial(outer: Array) -> Points3D:
+    """The cross product (..., 3) of two vectors, from their outer product (..., 3, 3)."""
+    return outer[..., [1, 2, 0], [2, 0, 1]] - outer[..., [2, 0, 1], [1, 2, 0]]
 
 
 def _noise(shape: ShapeModel, seen: Observations, fits: Fits, gaps: Array, weights: Array) -> Array:
@@ -152,30 +208,29 @@ def _freedom(shape: ShapeModel) -> Array:
     return symmetry.mirror_projection(shape) * (shape.kind == "learned")
 
 
-def _deformations(shape: ShapeModel) -> Array:
-    """An orthonormal basis (3 K, D) of the changes of shape that no change of pose imitates."""
+def _deformations(shape: ShapeModel, exposure: Array) -> tuple[Array, Array]:
+    """The changes of shape that no change of pose imitates: an orthonormal basis, and the map onto it.
+
+    Both are (3 K, D). `exposure` (3,) is how much of each axis the photos show. Weighing by it keeps a
+    stretch along the line of sight from passing for a change of size.
+    """
     centred = shape.mean - shape.mean.mean(0)
     shifts = np.tile(np.eye(3), len(centred))
     rigid = np.vstack([shifts, np.cross(np.eye(3)[:, None], centred).reshape(3, -1), centred.ravel()])
+    weighted = rigid * np.tile(exposure, len(centred))
     freedom = _freedom(shape)
-    return _span(freedom - freedom @ np.linalg.pinv(rigid) @ rigid @ freedom)
+    space = _span(freedom - freedom @ np.linalg.pinv(weighted) @ weighted @ freedom)
+    return space, space - weighted.T @ np.linalg.pinv(rigid @ weighted.T) @ rigid @ space
 
 
 def _generic(shape: ShapeModel) -> Array:
-    """The covariance (3 K, 3 K) of stretches along the axes, and of smooth bends."""
+    """The covariances (3, 3 K, 3 K) of stretches along the axes, of smooth bends, and of single points."""
+    stretches = _stretches(shape).T @ _stretches(shape)
     if shape.kind == "cuboid":
-        return (2 * _STRETCH) ** 2 * _stretches(shape).T @ _stretches(shape)
-    distances = ((shape.mean[:, None] - shape.mean) ** 2).sum(-1)
-    bends = np.exp(-distances / (2 * _BEND_REACH**2)) + 0.1 * np.eye(len(distances))
-    return _STRETCH**2 * _stretches(shape).T @ _stretches(shape) + _BEND**2 * np.kron(bends, np.eye(3))
-
-
-def _with_covariance(shape: ShapeModel, covariance: Array, anchor: Points3D) -> Variation:
-    space = _deformations(shape)
-    variances, axes = np.linalg.eigh(space.T @ covariance @ space)
-    modes = (space @ (axes * np.sqrt(variances.clip(0)))).T[::-1]
-    return Variation(
-        replace(shape, basis=modes[:MOST_BASES].reshape(-1, *shape.mean.shape)), modes.T @ modes, anchor
+        return np.array([4 * _STRETCH**2, 0, 0])[:, None, None] * stretches
+    bends = np.exp(-((shape.mean[:, None] - shape.mean) ** 2).sum(-1) / (2 * _BEND_REACH**2))
+    return np.array(
+        [_STRETCH**2 * stretches, _BEND**2 * np.kron(bends, np.eye(3)), _JITTER**2 * np.eye(shape.mean.size)]
     )
 
 

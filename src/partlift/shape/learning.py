@@ -14,6 +14,7 @@ from partlift.options import ShapeOptions
 from partlift.shape import axes, observations, starts
 from partlift.shape.deformation import Variation, improve
 from partlift.shape.fitting import Fits, fit, joined
+from partlift.shape.mistakes import Mistakes, find_mistakes
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import POSED, Observations
 from partlift.shape.posing import Habits, pose_labels, surprise
@@ -21,12 +22,11 @@ from partlift.shape.visibility import flag_weight, learn_facing
 
 logger = logging.getLogger(__name__)
 
-SUSPECT = 0.5  # The trust below which a label is taken to be wrong.
 _SAMPLE = 800  # The objects that a shape is learned from. More change it little.
 _CHUNK = 500  # The objects posed at once, which bounds the memory.
 _ROUNDS, _STEPS = 4, 4  # Searches for every pose, and steps of the shape after each.
-_STARTS, _SPARSE_STARTS = 5, 14
-_WRONG_SIGMAS = 7.0  # The surprise at which a label is as likely wrong as right. Labels have heavy tails.
+_FEW_STARTS, _STARTS, _SPARSE_STARTS = 3, 4, 14
+_WRONG_SIGMAS = 9.0  # The surprise at which a label is as likely wrong as right. Labels have heavy tails.
 _LEAST_FOCAL_SIGMA = 0.35  # New photos may come from other cameras than the labelled ones did.
 
 
@@ -40,7 +40,7 @@ class Learned:
         fits: Their poses and shapes.
         trust: (N, K) in 0..1, how well each label agrees with the shape; 0 where there is none.
         pose_trust: (N,) the probability that each viewpoint is about right.
-        habits: How the data's boxes and flags relate to the shape.
+        mistakes: What is likeliest to be wrong with each. `fits` are of the labels so corrected.
     """
 
     shape: ShapeModel
@@ -48,13 +48,12 @@ class Learned:
     fits: Fits
     trust: Array
     pose_trust: Array
-    habits: Habits
+    mistakes: Mistakes
 
     @property
     def suspects(self) -> int:
         """The objects with a label that disagrees with the shape."""
-        labelled = np.array([label.flags for _, label in self.objects]) > 0
-        return int((labelled & (self.trust < SUSPECT)).any(1).sum())
+        return int(self.mistakes.certain.sum())
 
 
 def learn(dataset: Dataset, category: Category, options: ShapeOptions | None = None) -> Learned:
@@ -77,18 +76,19 @@ def learn(dataset: Dataset, category: Category, options: ShapeOptions | None = N
         if len(posed) >= observations.FEWEST_OBJECTS:
             shape, habits = _refined(shape, posed.sample(_SAMPLE, rng), name_directions(category.landmarks))
         shape = starts.finished(shape, category, posed)
-        fits, trust, pose_trust = _posed(shape, habits, seen)
+        fits, trust, pose_trust, mistakes = _posed(shape, habits, seen)
     views = replace(shape.views, log_focal_sigma=max(shape.views.log_focal_sigma, _LEAST_FOCAL_SIGMA))
-    return Learned(replace(shape, views=views), objects, fits, trust, pose_trust, habits)
+    return Learned(replace(shape, views=views), objects, fits, trust, pose_trust, mistakes)
 
 
 def _refined(shape: ShapeModel, seen: Observations, hints: Array) -> tuple[ShapeModel, Habits]:
     variation, habits = Variation.generic(shape), Habits(flag_weight(seen))
     views: Rotations | None = None
-    for _ in range(_ROUNDS):
+    for done in range(_ROUNDS):
         fits, trust = pose_labels(variation.shape, habits, seen, _STARTS, views)
         for _ in range(_STEPS):
-            variation = improve(variation, seen, fits)
+            # While the mean is wrong, its error would pass for variation.
+            variation = improve(variation, seen, fits, vary=done > 0)
             fits = fit(variation.shape, seen.points_px, seen.sigma_px, seen.frames, fits, iterations=6)
         views, shape = fits.sight_from_object, variation.shape
         if shape.kind == "learned" and len(shape.turns) == 1:
@@ -99,14 +99,21 @@ def _refined(shape: ShapeModel, seen: Observations, hints: Array) -> tuple[Shape
     return shape, habits
 
 
-def _posed(shape: ShapeModel, habits: Habits, seen: Observations) -> tuple[Fits, Array, Array]:
-    """The fits, `Learned.trust` and `Learned.pose_trust` of every object."""
+def _posed(shape: ShapeModel, habits: Habits, seen: Observations) -> tuple[Fits, Array, Array, Mistakes]:
+    """The fits, `Learned.trust`, `Learned.pose_trust` and the mistakes of every object."""
     sparse = seen.labelled.sum(1) < POSED
     parts, trust, pose_trust = [], np.zeros(seen.flags.shape), np.zeros(len(seen))
-    for group, count in ((np.flatnonzero(~sparse), _STARTS + 1), (np.flatnonzero(sparse), _SPARSE_STARTS)):
+    mistakes = Mistakes.none(*seen.flags.shape)
+    for group, count in ((np.flatnonzero(~sparse), _STARTS + 2), (np.flatnonzero(sparse), _SPARSE_STARTS)):
         for first in range(0, len(group), _CHUNK):
             rows = group[first : first + _CHUNK]
-            fits, pose_trust[rows] = pose_labels(shape, habits, seen[rows], count)
-            trust[rows] = seen.labelled[rows] / (1 + (surprise(seen[rows], fits) / _WRONG_SIGMAS) ** 6)
+            found = find_mistakes(
+                shape, habits, seen[rows], pose_labels(shape, habits, seen[rows], _FEW_STARTS)[0]
+            )
+            mistakes.put(rows, found)
+            corrected = found.corrected(seen[rows])
+            fits, pose_trust[rows] = pose_labels(shape, habits, corrected, count)
+            agreement = 1 / (1 + (surprise(corrected, fits) / _WRONG_SIGMAS) ** 6)
+            trust[rows] = seen.labelled[rows] * np.where(found.involved, found.doubt[:, None], agreement)
             parts.append((rows, fits.without_jacobian()))
-    return joined(parts, seen.frames), trust, pose_trust * trust.sum(1) / seen.labelled.sum(1)
+    return joined(parts, seen.frames), trust, pose_trust, mistakes

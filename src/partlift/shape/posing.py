@@ -117,7 +117,7 @@ def label_variance(seen: Observations, fits: Fits) -> Array:
 def residuals(seen: Observations, fits: Fits) -> tuple[Array, Array]:
     """Label less fit (N, K, 2) in undistorted pixels, and the robust weight (N, K) that the fit gave it."""
     labels, _ = seen.frames.to_pinhole(
-        np.where(seen.labelled[..., None], seen.points_px, fits.points_px), seen.sigma_px
+        np.where(np.isfinite(seen.sigma_px)[..., None], seen.points_px, fits.points_px), seen.sigma_px
     )
     gaps = labels - seen.frames.to_pinhole(fits.points_px, seen.sigma_px)[0]
     return gaps, (STUDENT_DOF + 2) / (STUDENT_DOF * label_variance(seen, fits) + (gaps**2).sum(-1))
