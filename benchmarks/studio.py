@@ -1,12 +1,13 @@
 """The studio: the clicks that its assistance saves, and how soon it answers.
 
 The replay labels voc/car_train.json in the file's order, through the functions that the page calls. The
-first 20 photos are labelled plainly. A default model is trained on the true labels of the first 20, 50 and 90
-photos, with no background photo, and pre-labels those up to the next training from the pixels alone. A true
-object takes the pre-label that overlaps it most (IoU 0.5 or more). One without gets four clicks, on its first
-four landmarks, visible ones first. Then, as long as any suggestion is more than a tenth of the true box's
-longer side off, the first such in the list is clicked and the others are fitted again. Plain labelling is one
-click for each landmark. Key presses, to remove a false object or to change a flag, are counted apart.
+first 20 photos are labelled plainly. A default model is trained on the true labels of the first 20, 50 and
+90 photos, with no background photo, and pre-labels those up to the next training from the pixels alone. A
+true object takes the pre-label that overlaps it most (IoU 0.5 or more). One without gets four clicks, on
+its first four landmarks, visible ones first. Then, as long as any suggestion is more than a tenth of the
+true box's longer side off, the one that is furthest off is clicked and the others are fitted again. Plain
+labelling is one click for each landmark. Key presses, to remove a false object or to change a flag, are
+counted apart.
 """
 
 import os
@@ -41,6 +42,7 @@ def run(work: Path) -> dict[str, dict[str, float]]:
     unaided = [(photo, [], shape) for photo, _, shape in photos]
     return {
         "car replay": replay(photos),
+        "car replay, corrected in list order": replay(photos, worst_first=False),
         "car replay, without refitting": replay(photos, refit=False),
         "car replay, shape alone": replay(unaided),
         "responsiveness": responsiveness(work),
@@ -61,14 +63,16 @@ def prelabelled(work: Path) -> Iterator[Prelabelled]:
             yield photo, assistance.prelabels(model, photo.path, model.categories), model.shapes["car"]
 
 
-def replay(photos: Sequence[Prelabelled], *, refit: bool = True) -> dict[str, float]:
+def replay(
+    photos: Sequence[Prelabelled], *, refit: bool = True, worst_first: bool = True
+) -> dict[str, float]:
     total: Counter[str] = Counter()
     for photo, suggested, shape in photos:
         left = list(suggested)
         for label in (label for label in photo.labels if not label.crowd and label.flags.any()):
             overlaps = [float(boxes.iou(label.box, np.array(each.box))) for each in left]
             start = left.pop(int(np.argmax(overlaps))) if max(overlaps, default=0) >= 0.5 else None
-            outline = _labelled(start, label, photo, shape, refit)
+            outline = _labelled(start, label, photo, shape, refit, worst_first)
             wanted = np.flatnonzero(label.flags)
             flags = sum(outline.points[at].hidden != (label.flags[at] == HIDDEN) for at in wanted)
             total.update(
@@ -85,7 +89,9 @@ def replay(photos: Sequence[Prelabelled], *, refit: bool = True) -> dict[str, fl
     }
 
 
-def _labelled(outline: Outline | None, label: Label, photo: Photo, shape: ShapeModel, refit: bool) -> Outline:
+def _labelled(
+    outline: Outline | None, label: Label, photo: Photo, shape: ShapeModel, refit: bool, worst_first: bool
+) -> Outline:
     def clicked(before: Outline, at: int) -> Outline:
         points = list(before.points)
         points[at] = Point(*label.points_px[at].tolist(), hidden=bool(label.flags[at] == HIDDEN))
@@ -107,7 +113,7 @@ def _labelled(outline: Outline | None, label: Label, photo: Photo, shape: ShapeM
         wrong = np.flatnonzero((gaps > TOLERANCE * boxes.longer_side(label.box)) & (label.flags > 0))
         if not len(wrong):
             break
-        outline = clicked(outline, wrong[0])
+        outline = clicked(outline, wrong[gaps[wrong].argmax() if worst_first else 0])
     return outline
 
 

@@ -1,7 +1,6 @@
 """The project as the page lists it."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any
 
 from partlift.data.dataset import Category
@@ -50,10 +49,10 @@ def category_fields(category: Category) -> dict[str, Any]:
 
 
 def wires(category: Category, shape: ShapeModel | None) -> Sequence[Sequence[int]]:
-    """The category's edges or, if it names none, those of its shape's surface."""
-    if category.edges or shape is None:
-        return category.edges
-    return sorted({(min(a, b), max(a, b)) for face in shape.faces.tolist() for a, b in combinations(face, 2)})
+    """The category's edges or, if it names none, those that `--draw` would show."""
+    from partlift.render.drawing import neighbour_edges
+
+    return category.edges or (neighbour_edges(shape.mean) if shape else ())
 
 
 def _state(entry: Entry | None) -> str:

@@ -14,15 +14,17 @@ from partlift.data.dataset import VISIBLE
 from partlift.geometry import boxes
 from partlift.shape.fitting import VIEWS, Fits, Frames, Prior, fit, likely_views
 from partlift.shape.morphable import ShapeModel
-from partlift.studio.sheet import Outline
+from partlift.studio.sheet import Outline, Reading
 
-_CLICK_SIGMA = 0.004  # Of the object's size.
+_CLICK_SIGMA, _GUESS_SIGMA = 0.005, 0.03  # Of a click on a visible and on a hidden landmark, in object sizes.
 _DISTRUST = np.array([1.0, 3.0, 9.0])  # Factors on the detector's sigma. Its errors are not independent.
 _HIDDEN_DISTRUST = 2.0  # A hidden landmark was itself placed through the shape, so it adds little.
 _MISREAD_COST = 3.0  # Negative log odds that none of the detector's readings is right.
-_VIEWS = 10
-_WRONG_FLAG = 0.08
-_REACH, _SHARED = 0.3, 0.5
+_NUDGE = 0.05  # In object sizes: a longer move is a real correction, however unsure the detector was.
+_VIEWS = 10  # Starts for the fit. Four clicks often suit several views, and fewer starts miss the best.
+_WRONG_FLAG = 0.08  # The chance that a landmark is visible though the shape says not.
+# How far, in model units, and how strongly neighbouring landmarks share their departure from the shape.
+_REACH, _SHARED = 0.3, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +61,18 @@ def refit(outline: Outline, shape: ShapeModel, width: int, height: int) -> tuple
     size = max(*outline.box[2:], np.ptp(points_px[made], axis=0).max(), 1)
     visible = np.array([point is not None and not point.hidden for point in own])
     clicks = _Clicks(
-        points_px, np.where(made, _CLICK_SIGMA * size, np.inf), visible, Frames.one(width, height)
+        points_px,
+        np.where(made, np.where(visible, _CLICK_SIGMA, _GUESS_SIGMA) * size, np.inf),
+        visible,
+        Frames.one(width, height),
     )
 
     accounts = [_from_views(outline, shape, clicks)] if outline.placed >= 2 else []
     accounts += [_from_readings(outline, shape, clicks)] if outline.readings else []
     best = min(accounts, key=lambda account: account.cost)
     placed = best.points_px + _spread(shape, best.fitted, clicks)
+    if outline.readings:
+        placed = _steadied(placed, outline.readings[0], _NUDGE * size)
     return placed, best.hidden | ~boxes.contains(np.array([0, 0, width, height]), placed)
 
 
@@ -114,6 +121,17 @@ def _from_views(outline: Outline, shape: ShapeModel, clicks: _Clicks) -> _Accoun
         )
         cost += _MISREAD_COST - _evidence(before)[0]
     return _Account(float(cost), after.points_px[at], facing[at] < 0.5, after[at])
+
+
+def _steadied(placed_px: Points2D, shown: Reading, most_px: float) -> Points2D:
+    """Moves within the detector's own doubt are damped: the user has seen those points and left them."""
+    shown_px = np.array(shown.keypoints)[:, :2]
+    squared = ((placed_px - shown_px) ** 2).sum(1)
+    return (
+        shown_px
+        + (placed_px - shown_px)
+        * (squared / (squared + np.minimum(shown.sigma, most_px) ** 2 + 1e-9))[:, None]
+    )
 
 
 def _evidence(fits: Fits) -> Array:
