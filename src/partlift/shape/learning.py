@@ -22,6 +22,7 @@ from partlift.shape.visibility import flag_weight, learn_facing
 
 logger = logging.getLogger(__name__)
 
+SUSPECT = 0.5  # The trust below which a label is taken to be wrong.
 _SAMPLE = 800  # The objects that a shape is learned from. More change it little.
 _CHUNK = 500  # The objects posed at once, which bounds the memory.
 _ROUNDS, _STEPS = 4, 4  # Searches for every pose, and steps of the shape after each.

@@ -12,7 +12,7 @@ from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import POSED, Observations
 from partlift.shape.posing import Habits, pose_labels, surprise
 
-_CERTAIN = 2.0  # The log odds from which a mistake is corrected and not merely reported.
+_CERTAIN = 3.5  # The log odds from which a mistake is corrected and not merely reported.
 _ODD_SIGMAS = 2.5  # The surprise from which a label is tried as a slip. Less finds no more, and takes longer.
 _CULPRITS = 3  # A wrong label drags the fit, so the most surprising one is not always it.
 _SWAP_COST = 3.5  # Log odds against a swap. A stray label pays through its spread over the box instead.
