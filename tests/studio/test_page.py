@@ -1,6 +1,7 @@
 """The page in Chromium, without a model."""
 
 import json
+import shutil
 
 import numpy as np
 from playwright.sync_api import expect
@@ -114,3 +115,21 @@ def test_names_are_shown_as_text(root, open_page):
         for selector, text in [(".title", photo), (".objects .name", f"{kind} 1"), (".caption", landmark)]:
             expect(page.locator(f"#label-page {selector}")).to_have_text(text)
         assert page.locator("i").count() == 0
+
+
+def test_an_imported_export_shows_its_suspect_label_in_place(tmp_path, truck_labels, open_page):
+    root = shutil.copytree(truck_labels.source.parent, tmp_path / "trucks")
+    export = json.loads((root / "labels.json").read_text())
+    wrong = next(each for each in export["annotations"] if each["keypoints"][2] == 2 and not each["iscrowd"])
+    wrong["keypoints"][1] -= wrong["bbox"][3] * 0.8
+    (root / "labels.json").write_text(json.dumps(export))
+    with Server(root) as server:
+        page = open_page(server)
+        page.get_by_role("button", name="Import").click()
+        page.get_by_label("Which photos to list").select_option("Suspect")
+        page.locator(".photo", has_text=f"{wrong['image_id']:04}.jpg").click()
+        expect(page.locator(".problem")).to_contain_text("left_front_wheel")
+        ring = page.locator(".ring.suspect").bounding_box()
+        centre = ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2
+        assert np.allclose(centre, on_screen(page, *wrong["keypoints"][:2]), atol=2)
+        assert server.wait_for(lambda state: state["categories"][0]["has_shape"])

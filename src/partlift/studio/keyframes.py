@@ -28,7 +28,8 @@ def varied(frames: Iterable[Frame], most: int = MOST_FRAMES) -> list[Keyframe]:
     candidates = _sharpest_per_stretch(frames)
     looks = np.stack([each.look for each in candidates])
     gaps = np.full(len(looks), np.inf)
-    chosen, newest = [], int(np.argmax([each.sharpness for each in candidates]))
+    chosen: list[int] = []
+    newest = int(np.argmax([each.sharpness for each in candidates]))
     while len(chosen) < most and gaps[newest] > _ALIKE:
         chosen.append(newest)
         gaps = np.minimum(gaps, np.sqrt(((looks - looks[newest]) ** 2).mean(axis=1)))

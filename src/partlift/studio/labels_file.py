@@ -101,7 +101,10 @@ def entries_of(coco: Record) -> list[Entry]:
         outlines[annotation["image_id"]].append(_outline(annotation))
     return [
         Entry(
-            *(image[key] for key in ("id", "file_name", "width", "height")),
+            image["id"],
+            image["file_name"],
+            image["width"],
+            image["height"],
             Sheet(tuple(outlines[image["id"]]), image.get(_KEY, {}).get("done", True)),
             {key: value for key, value in image.items() if key not in _IMAGE_FIELDS},
         )

@@ -23,7 +23,8 @@ def results(found: Detection, model: Model, picture: Picture) -> list[Detection]
     if not found.alternatives or found.viewpoint is None:
         return [found]
     (category,) = (each for each in model.categories if each.name == found.category)
-    shape, frames = model.shapes[category.name], Frames.one(*picture.pixels.shape[1::-1], picture.camera)
+    height, width = picture.pixels.shape[:2]
+    shape, frames = model.shapes[category.name], Frames.one(width, height, picture.camera)
     own = Alternative(found.score * chances(found)[0], found.viewpoint, found.keypoints)
 
     def whole(chosen: Alternative) -> Detection:

@@ -25,7 +25,7 @@ class Session:
     """Holds the folder's lock from `__enter__` on. State is replaced whole, so readers take no lock."""
 
     def __init__(self, root: Path, weights: Path | None = None) -> None:
-        self._weights = weights and str(weights.absolute())
+        self._weights = str(weights.absolute()) if weights else None
         self.folder = Folder(root)
         self.project = Project(self.folder)
         self.knowledge = knowledge.Knowledge()

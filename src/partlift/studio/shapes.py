@@ -43,7 +43,7 @@ def _box() -> Shaped:
         normals=np.zeros((8, 1, 3)),
         facing_weights=geometric_weights(8),
     )
-    return Category(1, "box", names, tuple(map(tuple, edges.tolist())), mirror), surfaced(shape)
+    return Category(1, "box", names, tuple((a, b) for a, b in edges.tolist()), mirror), surfaced(shape)
 
 
 @cache

@@ -97,7 +97,7 @@ def cut_templates(dataset: Dataset, category: str, shape: ShapeModel) -> Templat
     samples: list[list[tuple[Array, Pixels]]] = [[] for _ in shape.mean]
     for at, (photo, _) in enumerate(posed):
         pixels, tilt_deg = photos.load(photo).pixels, view_angles_deg(views[at])[2]
-        for landmark in np.flatnonzero(flags[at] == VISIBLE):
+        for landmark in np.flatnonzero(flags[at] == VISIBLE).tolist():
             patch = _patch(pixels, points[at, landmark], _PATCH_SIDE * fits.scale_px[at], tilt_deg)
             samples[landmark].append((views[at, 2], patch))
             if shape.mirror is not None:

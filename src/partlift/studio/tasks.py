@@ -2,10 +2,12 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import partlift
 from partlift import store
+from partlift.data.dataset import Dataset, Label
 from partlift.errors import InputError
 from partlift.progress import Progress
 from partlift.shape import learning
@@ -16,6 +18,7 @@ from partlift.studio.folder import Folder
 from partlift.studio.knowledge import LEARNED_SHAPES
 
 _ENOUGH_OBJECTS = 8  # For a shape that saves more clicks than it costs.
+_ENOUGH_SIGHTINGS = 3
 _BATCH = 10  # Photos ranked between two reports, each of which makes the page fetch its list.
 
 
@@ -31,14 +34,19 @@ def train(folder: Folder, progress: Progress, **options: Any) -> Iterator[None]:
 
 def review(folder: Folder, progress: Progress) -> Iterator[list[dict[str, Any]]]:
     """A category with too few labels for a shape is not an error here: it is simply not ready yet."""
-    dataset, learned, problems = folder.dataset(), [], []
+    dataset, learned = _without_rare_landmarks(folder.dataset()), {}
     for category in dataset.categories:
         if sum(1 for _ in dataset.objects(category.name)) >= _ENOUGH_OBJECTS:
             with contextlib.suppress(InputError):
-                learned.append((category, learning.learn(dataset, category).shape))
-    if learned:
-        shapes.save(folder.scratch(LEARNED_SHAPES), learned)
-    yield problems
+                learned[category] = learning.learn(dataset, category)
+    if not learned:
+        yield []
+        return
+    shapes.save(
+        folder.scratch(LEARNED_SHAPES), [(category, each.shape) for category, each in learned.items()]
+    )
+    report = partlift.check(dataset, learned={category.name: each for category, each in learned.items()})
+    yield [problem.to_record() for problem in report.problems]
 
 
 def rank(
@@ -61,3 +69,17 @@ def cut(folder: Folder, progress: Progress, category: str) -> Iterator[None]:
     if templates := synthesis.cut_templates(folder.dataset(), category, shape):
         store.save(folder.scratch(CUT_TEMPLATES), "part templates", templates)
         yield
+
+
+def _without_rare_landmarks(dataset: Dataset) -> Dataset:
+    """Early on, some landmark has too few labels for its depth, and must not hold up the rest."""
+    counts = {
+        c.name: sum(label.flags > 0 for _, label in dataset.objects(c.name)) for c in dataset.categories
+    }
+
+    def thinned(label: Label) -> Label:
+        return replace(label, flags=label.flags * (counts[label.category] >= _ENOUGH_SIGHTINGS))
+
+    return replace(
+        dataset, photos=tuple(replace(p, labels=tuple(map(thinned, p.labels))) for p in dataset.photos)
+    )
