@@ -19,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import structs
+from PIL import Image
 
 import partlift
 from benchmarks import harness
@@ -118,23 +119,21 @@ def _labelled(
 
 
 def responsiveness(work: Path) -> dict[str, float]:
-    """In Chromium, on a project of 5,000 photos of which 40 are labelled.
+    """In Chromium, on a project of 5,000 photos: 40 labelled ones, and the rest of 12 megapixels.
 
     Opening runs from the start of the command until the first photo is on screen. A fit runs from the fourth
     click until the other landmarks are drawn, and an edit from a click until the page shows that it is saved.
     """
     root = work / "many"
     photos = scenes.write(scenes.stills(40, size=(800, 600)), root, truth=False).photos
-    for index in range(MANY_PHOTOS - len(photos)):
-        os.link(photos[index % len(photos)].path, root / f"copy-{index}.jpg")
+    photo, label = next((each, label) for each in photos for label in each.labels if label.flags[:4].all())
+    large = np.array(Image.open(photo.path).resize((4000, 3000)), float)
+    grain = np.random.default_rng(0).normal(0, 4, (3000, 4000, 1))
+    Image.fromarray((large + grain).clip(0, 255).astype(np.uint8)).save(root / "0.jpg", quality=92)
+    for index in range(1, MANY_PHOTOS - len(photos)):
+        os.link(root / "0.jpg", root / f"{index}.jpg")
     with Server(root) as server:
         server.call("POST", "/api/import", name="labels.json")
-    label = next(
-        label
-        for photo in photos
-        for label in photo.labels
-        if (label.flags[:4] == VISIBLE).sum() > 1 and label.flags[:4].all()
-    )
     with chromium() as browser:
         page, started = browser.new_page(viewport={"width": 1366, "height": 768}), time.perf_counter()
         with Server(root) as server:
@@ -150,7 +149,7 @@ def responsiveness(work: Path) -> dict[str, float]:
                 return page.evaluate("window.stopwatch")
 
             def four_clicks() -> tuple[float, float]:
-                clicks = [lambda point=point: click_photo(page, *point) for point in label.points_px[:4]]
+                clicks = [lambda point=point: click_photo(page, *point) for point in 5 * label.points_px[:4]]
                 edit = max(timed_ms(click, "Saved") for click in clicks[:3])
                 fit = timed_ms(clicks[3], "suggested")
                 page.keyboard.press("x")

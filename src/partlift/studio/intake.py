@@ -55,14 +55,14 @@ def add_video(folder: Folder, path: Path, name: str) -> list[str]:
 
 
 def exports(folder: Folder) -> list[str]:
-    """The files and folders that may hold labels. "." is the project's own folder."""
+    """What may hold labels: first the folders of several label files, ending in a slash, then the files."""
     by_parent: dict[str, list[str]] = {}
-    for name, usable in folder.files({*formats.SUFFIXES, ".txt"}, depth=4):
+    for name, usable in folder.files(formats.SUFFIXES, depth=4):
         if usable and not name.startswith("studio-labels"):
-            by_parent.setdefault(Path(name).parent.as_posix(), []).append(name)
-    files = [n for names in by_parent.values() if len(names) <= _MANY for n in names if n[-4:] != ".txt"]
-    parents = [parent for parent, names in by_parent.items() if len(names) > 1]
-    return files + list(dict.fromkeys([*parents, *(["."] if parents or len(by_parent) > 1 else [])]))
+            by_parent.setdefault(f"{Path(name).parent.as_posix()}/", []).append(name)
+    folders = [parent for parent, names in by_parent.items() if len(names) > 1]
+    whole = ["./"] if len(by_parent) > 1 and "./" not in by_parent else []
+    return whole + folders + [name for names in by_parent.values() if len(names) <= _MANY for name in names]
 
 
 def import_export(project: Project, name: str) -> Imported:

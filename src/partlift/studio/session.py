@@ -19,6 +19,7 @@ from partlift.studio.trials import Trials
 logger = logging.getLogger(__name__)
 
 _TICK_S = 0.5
+_HEAD_START_S = 0.8  # For the page to open, before loading the model takes the processor.
 
 
 class Session:
@@ -92,6 +93,7 @@ class Session:
 
     def _tend(self) -> None:
         last_failure = None
+        self._closing.wait(_HEAD_START_S)
         while not self._closing.wait(_TICK_S):
             try:
                 self.knowledge = knowledge.gather(

@@ -37,7 +37,7 @@ class Settings(Struct, frozen=True):
 class Templates:
     """`directions` (K, M, 3) are each cluster's line of sight, zero for an empty one.
 
-    `patches` (2, M, K, P, P, 3) are each cluster's most typical patch, then its mean.
+    `patches` (2, M, K, P, P, 3) are each cluster's mean patch, then its most typical.
     """
 
     directions: Array
@@ -112,7 +112,7 @@ def cut_templates(dataset: Dataset, category: str, shape: ShapeModel) -> Templat
         for mixture, members in enumerate(_clusters(sights)):
             mean, sight = looks[members].mean(0), sights[members].mean(0)
             typical = ((looks[members] - mean) ** 2).sum((1, 2, 3)).argmin()
-            patches[:, mixture, landmark] = looks[members][typical], mean
+            patches[:, mixture, landmark] = mean, looks[members][typical]
             directions[landmark, mixture] = sight / (np.linalg.norm(sight) + 1e-9)
     return Templates(directions, patches)
 

@@ -59,7 +59,25 @@ export const icon = (name) =>
   svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 
 export const iconButton = (name, title, onclick, attributes = {}) =>
-  h("button", { type: "button", class: "quiet", title, "aria-label": title, onclick, ...attributes }, icon(name));
+  h(
+    "button",
+    { type: "button", class: "quiet", title, "aria-label": title, onclick, ...attributes },
+    icon(name),
+  );
+
+/** A row of buttons of which one is chosen. */
+export const segments = (label, texts, chosen, pick) =>
+  h(
+    "div",
+    { class: "segments", role: "group", "aria-label": label },
+    texts.map((text, index) =>
+      h(
+        "button",
+        { type: "button", "aria-pressed": String(index === chosen), onclick: () => pick(index) },
+        text,
+      ),
+    ),
+  );
 
 export const emptyState = (iconName, title, text, ...actions) =>
   h("div", { class: "empty" }, icon(iconName), h("h2", {}, title), h("p", {}, text), actions);

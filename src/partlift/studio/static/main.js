@@ -38,7 +38,10 @@ function showActivity() {
   document.getElementById("activity").textContent = text ?? "";
 }
 
-fill(document.querySelector("main"), Object.values(pages).map((page) => page.element));
+fill(
+  document.querySelector("main"),
+  Object.values(pages).map((page) => page.element),
+);
 addEventListener("hashchange", route);
 addEventListener("keydown", (event) => {
   if (!document.querySelector("dialog[open]")) current.key?.(event);

@@ -81,7 +81,8 @@ export class Viewport {
 
   #follow(start, { drag, release, click }) {
     const listening = new AbortController();
-    const listen = (type, listener) => this.element.addEventListener(type, listener, { signal: listening.signal });
+    const listen = (type, listener) =>
+      this.element.addEventListener(type, listener, { signal: listening.signal });
     const from = this.offset;
     let moved = false;
     this.element.setPointerCapture(start.pointerId);

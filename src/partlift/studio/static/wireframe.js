@@ -8,7 +8,13 @@ export const SIDES = { "-1": "right", 0: "middle", 1: "left" };
 export function edges(pairs, points, classOf) {
   const placed = pairs.filter(([a, b]) => points[a] && points[b]);
   const line = ([a, b]) =>
-    svg("line", { x1: points[a].x, y1: points[a].y, x2: points[b].x, y2: points[b].y, class: `edge ${classOf(a, b)}` });
+    svg("line", {
+      x1: points[a].x,
+      y1: points[a].y,
+      x2: points[b].x,
+      y2: points[b].y,
+      class: `edge ${classOf(a, b)}`,
+    });
   // A dark casing under each line keeps it legible on a light photo.
   return [svg("g", { class: "casing" }, placed.map(line)), svg("g", {}, placed.map(line))];
 }
@@ -29,4 +35,8 @@ export const swatch = (className, options) =>
   svg("svg", { class: "swatch", viewBox: "0 0 16 16" }, mark({ x: 8, y: 8 }, className, options));
 
 export const legend = (...items) =>
-  h("div", { class: "legend" }, items.map(([picture, text]) => h("span", {}, picture, text)));
+  h(
+    "div",
+    { class: "legend" },
+    items.map(([picture, text]) => h("span", {}, picture, text)),
+  );

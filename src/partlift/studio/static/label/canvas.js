@@ -23,7 +23,8 @@ export function labelCanvas(editor) {
         : []),
     ]);
     const distance = ({ point }) => Math.hypot(point.x - at.x, point.y - at.y) * viewport.scale;
-    const rank = (each) => distance(each) + REACH_PX * ((each.object !== editor.selected) + ("corner" in each));
+    const rank = (each) =>
+      distance(each) + REACH_PX * ((each.object !== editor.selected) + ("corner" in each));
     return handles.filter((each) => each && distance(each) <= REACH_PX).sort((a, b) => rank(a) - rank(b))[0];
   }
 
@@ -94,12 +95,18 @@ export function labelCanvas(editor) {
     const screen = outline.points.map((point) => point && viewport.toScreen(point));
     const either = (a, b, flag) => outline.points[a][flag] || outline.points[b][flag];
     const ring = (index, name) =>
-      screen[index] && svg("circle", { class: `ring ${name}`, cx: screen[index].x, cy: screen[index].y, r: 10 });
-    const named = hovered?.object === object && !preview ? hovered.landmark : selected ? editor.landmark : null;
-    const suspects = editor.open.problems.filter((each) => each.object === object).flatMap((each) => each.landmarks);
+      screen[index] &&
+      svg("circle", { class: `ring ${name}`, cx: screen[index].x, cy: screen[index].y, r: 10 });
+    const named =
+      hovered?.object === object && !preview ? hovered.landmark : selected ? editor.landmark : null;
+    const suspects = editor.open.problems
+      .filter((each) => each.object === object)
+      .flatMap((each) => each.landmarks);
     const marks = outline.points.map((point, index) => {
       const className = point && classes(SIDES[category.sides[index]], { hollow: point.hidden });
-      return point && mark(screen[index], className, { diamond: point.suggested, radius: selected ? 4.5 : 3.5 });
+      return (
+        point && mark(screen[index], className, { diamond: point.suggested, radius: selected ? 4.5 : 3.5 })
+      );
     });
     return svg(
       "g",

@@ -24,7 +24,9 @@ export class Editor extends EventTarget {
   }
 
   get outline() {
-    return this.objects[this.selected] ?? outlines.blank(categoryOf(this.newCategoryId) ?? project.categories[0]);
+    return (
+      this.objects[this.selected] ?? outlines.blank(categoryOf(this.newCategoryId) ?? project.categories[0])
+    );
   }
 
   get category() {
@@ -73,7 +75,8 @@ export class Editor extends EventTarget {
   select(index, landmark = null) {
     this.selected = Math.min(index, this.objects.length);
     if (landmark !== null) this.set({ landmark, tool: null });
-    else if (this.selected === this.objects.length && !this.category.landmarks.length) this.set({ landmark, tool: "box" });
+    else if (this.selected === this.objects.length && !this.category.landmarks.length)
+      this.set({ landmark, tool: "box" });
     else this.#aimAtNext(-1);
   }
 
@@ -100,7 +103,8 @@ export class Editor extends EventTarget {
     this.#edit(outlines.withPoint(outline, landmark, { ...position, hidden, suggested: false }, this.size));
     this.#aimAtNext(landmark);
     if (this.tool === null) this.set({ landmark });
-    const wanted = outline.points.some((point) => point?.suggested) || (isNew && this.canFit && !this.open.sheet.done);
+    const wanted =
+      outline.points.some((point) => point?.suggested) || (isNew && this.canFit && !this.open.sheet.done);
     if (this.assist && wanted) this.fit();
   }
 
@@ -192,7 +196,8 @@ export class Editor extends EventTarget {
 
   #aimAtNext(after) {
     const { points, crowd } = this.outline;
-    const finished = crowd || outlines.isSuggested(this.outline) || (this.open.sheet.done && this.objects[this.selected]);
+    const finished =
+      crowd || outlines.isSuggested(this.outline) || (this.open.sheet.done && this.objects[this.selected]);
     const next = finished ? -1 : points.findIndex((point, index) => !point && index > after);
     this.set(next < 0 ? { landmark: null, tool: null } : { landmark: next, tool: "point" });
   }

@@ -34,7 +34,12 @@ export function shortcuts({ editor, viewport, go, acceptAndGoOn }) {
     ["a", "A", "Accept the object", () => editor.acceptObject()],
     ["m", "M", "Swap left and right", () => editor.swapSides()],
     ["x", "X", "Remove the object", () => editor.removeObject()],
-    ["z", "Z", "Zoom to the object", () => Math.min(...editor.outline.box.slice(2)) && viewport.frame(editor.outline.box)],
+    [
+      "z",
+      "Z",
+      "Zoom to the object",
+      () => Math.min(...editor.outline.box.slice(2)) && viewport.frame(editor.outline.box),
+    ],
     ["f", "F", "Show the whole photo", () => viewport.frame()],
     ["+", "+", "Zoom in", () => viewport.zoom(1.4)],
     ["-", "−", "Zoom out", () => viewport.zoom(1 / 1.4)],
@@ -45,8 +50,17 @@ export function shortcuts({ editor, viewport, go, acceptAndGoOn }) {
     const rows = [...MOUSE, ...[...onPhoto, ...anywhere].map((row) => row.slice(1, 3))];
     const element = dialog(
       "shortcuts",
-      h("header", {}, h("h2", {}, "Shortcuts"), iconButton("close", "Close", () => element.close())),
-      h("div", { class: "list" }, rows.map(([key, text]) => h("div", {}, text, h("kbd", {}, key)))),
+      h(
+        "header",
+        {},
+        h("h2", {}, "Shortcuts"),
+        iconButton("close", "Close", () => element.close()),
+      ),
+      h(
+        "div",
+        { class: "list" },
+        rows.map(([key, text]) => h("div", {}, text, h("kbd", {}, key))),
+      ),
     );
   }
 
@@ -55,7 +69,9 @@ export function shortcuts({ editor, viewport, go, acceptAndGoOn }) {
     if (event.altKey || event.target.matches(ownsKey) || (event.repeat && event.key === "Enter")) return;
     const modifier = event.ctrlKey || event.metaKey ? (event.shiftKey ? "ctrl+shift+" : "ctrl+") : "";
     const pressed = modifier + event.key.toLowerCase();
-    const row = [...anywhere, ...(editor.open ? onPhoto : [])].find(([name]) => name === (aliases[pressed] ?? pressed));
+    const row = [...anywhere, ...(editor.open ? onPhoto : [])].find(
+      ([name]) => name === (aliases[pressed] ?? pressed),
+    );
     if (!row) return;
     event.preventDefault();
     row[3]();

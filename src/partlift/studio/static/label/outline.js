@@ -19,11 +19,19 @@ export const isEmpty = (outline) => outline.box_by === "points" && !outline.poin
 /** The box round `points`, as far as it is in the photo. */
 export function boxAround(points, { width, height }) {
   const span = (values, limit) => {
-    const [low, high] = [Math.min(...values), Math.max(...values)].map((v) => Math.min(Math.max(v, 0), limit));
+    const [low, high] = [Math.min(...values), Math.max(...values)].map((v) =>
+      Math.min(Math.max(v, 0), limit),
+    );
     return [low, Math.round(100 * (high - low)) / 100];
   };
-  const [x, w] = span(points.map((point) => point.x), width);
-  const [y, h] = span(points.map((point) => point.y), height);
+  const [x, w] = span(
+    points.map((point) => point.x),
+    width,
+  );
+  const [y, h] = span(
+    points.map((point) => point.y),
+    height,
+  );
   return [x, y, w, h];
 }
 
@@ -38,7 +46,10 @@ export const cornersOf = ([x, y, width, height]) => [
 export function withPoints(outline, points, size) {
   const held = {
     points: points.filter(Boolean),
-    model: [...cornersOf(outline.box), ...points.filter((point) => point && !point.suggested && !point.hidden)],
+    model: [
+      ...cornersOf(outline.box),
+      ...points.filter((point) => point && !point.suggested && !point.hidden),
+    ],
     user: [],
   }[outline.box_by];
   return { ...outline, points, box: held.length ? boxAround(held, size) : outline.box };

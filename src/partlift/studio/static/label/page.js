@@ -21,12 +21,20 @@ function hint(editor) {
   if (editor.tool === "box") return "Drag a box round the object.";
   if (editor.tool === "point") {
     const short = outlines.ENOUGH_POINTS - outlines.placedCount(editor.outline);
-    const soon = editor.assist && editor.category.has_shape && short > 0 && !outlines.isSuggested(editor.outline);
+    const soon =
+      editor.assist && editor.category.has_shape && short > 0 && !outlines.isSuggested(editor.outline);
     const rest = soon ? `${counted(short, "more click")} to place the rest` : "Shift-click if hidden";
-    return ["Click ", h("b", {}, editor.category.landmarks[editor.landmark]), h("span", { class: "note" }, `↓ skips · ${rest}`)];
+    return [
+      "Click ",
+      h("b", {}, editor.category.landmarks[editor.landmark]),
+      h("span", { class: "note" }, `↓ skips · ${rest}`),
+    ];
   }
-  if (editor.objects.some(outlines.isSuggested)) return "Diamonds are the model's. Drag any that are off, then accept.";
-  return editor.open.sheet.done ? "Accepted. Drag a landmark to correct it." : "N adds an object. Enter accepts the photo.";
+  if (editor.objects.some(outlines.isSuggested))
+    return "Diamonds are the model's. Drag any that are off, then accept.";
+  return editor.open.sheet.done
+    ? "Accepted. Drag a landmark to correct it."
+    : "N adds an object. Enter accepts the photo.";
 }
 
 export function labelPage() {
@@ -41,7 +49,11 @@ export function labelPage() {
   const conflicts = h("div", { class: "conflicts" });
   const undo = iconButton("undo", "Undo (Ctrl Z)", () => editor.travel(sheets.undo));
   const redo = iconButton("redo", "Redo (Ctrl Shift Z)", () => editor.travel(sheets.redo));
-  const assist = h("input", { type: "checkbox", checked: true, onchange: () => editor.set({ assist: assist.checked }) });
+  const assist = h("input", {
+    type: "checkbox",
+    checked: true,
+    onchange: () => editor.set({ assist: assist.checked }),
+  });
   const toolbar = h(
     "div",
     { class: "toolbar" },
@@ -51,7 +63,11 @@ export function labelPage() {
     h("label", { class: "switch", title: "Let the shape and the model place landmarks" }, assist, "Assist"),
     undo,
     redo,
-    iconButton("box", "Draw the object's box (B)", () => editor.open && editor.set({ tool: "box", landmark: null })),
+    iconButton(
+      "box",
+      "Draw the object's box (B)",
+      () => editor.open && editor.set({ tool: "box", landmark: null }),
+    ),
     iconButton("frame", "Show the whole photo (F)", () => viewport.frame()),
     iconButton("keyboard", "Shortcuts (?)", keys.help),
   );
@@ -61,7 +77,14 @@ export function labelPage() {
     [swatch("middle hollow"), "hidden"],
     [swatch("middle", { diamond: true }), "suggested"],
   );
-  const stage = h("div", { class: "stage" }, toolbar, conflicts, viewport.element, h("footer", {}, advice, marks));
+  const stage = h(
+    "div",
+    { class: "stage" },
+    toolbar,
+    conflicts,
+    viewport.element,
+    h("footer", {}, advice, marks),
+  );
   const workspace = h("div", { class: "workspace" }, list.element, stage, labelPanel(editor, acceptAndGoOn));
   const noPhotos = emptyState(
     "photo",
@@ -116,7 +139,11 @@ export function labelPage() {
   let prefetchedFor = null;
   function drawPhoto() {
     const unsure = project.least_sure.slice(0, 10).includes(editor.name) && !editor.open?.sheet.done;
-    fill(title, h("span", { class: "name" }, editor.name), unsure && h("span", { class: "tag suggested" }, "model is unsure"));
+    fill(
+      title,
+      h("span", { class: "name" }, editor.name),
+      unsure && h("span", { class: "tag suggested" }, "model is unsure"),
+    );
     fill(advice, (editor.failure || editor.open?.fitsProject) && hint(editor));
     if (!editor.open || prefetchedFor === editor.name) return;
     prefetchedFor = editor.name;
@@ -127,7 +154,8 @@ export function labelPage() {
   let showing = null;
   function update() {
     const wanted = !project.categories.length ? "start" : project.photos.length ? "workspace" : "noPhotos";
-    if (wanted !== showing) fill(element, wanted === "start" ? startScreen() : { workspace, noPhotos }[wanted]);
+    if (wanted !== showing)
+      fill(element, wanted === "start" ? startScreen() : { workspace, noPhotos }[wanted]);
     showing = wanted;
     if (wanted !== "workspace") return;
     if (!editor.name) editor.show(list.offer(() => false) ?? project.photos[0].name);

@@ -15,7 +15,17 @@ const FILTERS = {
 
 export function photoList(editor, addFiles) {
   const options = Object.keys(FILTERS).map((name) => h("option", { value: name }, name));
-  const filter = h("select", { "aria-label": "Which photos to list", onchange: () => (filter.blur(), update()) }, options);
+  const filter = h(
+    "select",
+    {
+      "aria-label": "Which photos to list",
+      onchange: () => {
+        filter.blur();
+        update();
+      },
+    },
+    options,
+  );
   const rows = h("div", { class: "photo-rows" });
   const scroller = h("div", { class: "scroller", onscroll: draw }, rows);
   const bar = h("progress");
@@ -33,14 +43,21 @@ export function photoList(editor, addFiles) {
 
   function row({ name }) {
     const picture = h("img", { src: url("thumbnail", { name }), alt: "", fetchpriority: "low" });
-    const text = h("div", {}, h("span", { class: "name" }, name.split("/").at(-1)), h("span", { class: "status" }));
+    const text = h(
+      "div",
+      {},
+      h("span", { class: "name" }, name.split("/").at(-1)),
+      h("span", { class: "status" }),
+    );
     return h("div", { title: name, onclick: () => editor.show(name) }, picture, text);
   }
 
   function draw() {
     const first = Math.floor(scroller.scrollTop / ROW_PX);
     const inView = listed.slice(first, first + Math.ceil(scroller.clientHeight / ROW_PX) + 1);
-    const kept = new Map(inView.map((photo) => [photo.name, shown.get(photo.name) ?? rows.appendChild(row(photo))]));
+    const kept = new Map(
+      inView.map((photo) => [photo.name, shown.get(photo.name) ?? rows.appendChild(row(photo))]),
+    );
     for (const [name, old] of shown) {
       if (kept.has(name)) continue;
       old.querySelector("img").removeAttribute("src"); // Ends a request that is still waiting.
@@ -49,7 +66,10 @@ export function photoList(editor, addFiles) {
     shown = kept;
     inView.forEach((photo, index) => {
       const each = shown.get(photo.name);
-      each.className = classes(`photo ${photo.state}`, { current: photo.name === editor.name, suspect: photo.suspect });
+      each.className = classes(`photo ${photo.state}`, {
+        current: photo.name === editor.name,
+        suspect: photo.suspect,
+      });
       each.style.top = `${(first + index) * ROW_PX}px`;
       const sign = photo.suspect ? icon("warning") : photo.state === "done" && icon("check");
       fill(each.querySelector(".status"), sign, photo.suspect ? "Suspect" : STATES[photo.state]);
@@ -69,14 +89,16 @@ export function photoList(editor, addFiles) {
     if (followed === editor.name) return;
     followed = editor.name;
     const top = listed.findIndex((photo) => photo.name === editor.name) * ROW_PX;
-    if (top >= 0) scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, top + ROW_PX - scroller.clientHeight), top);
+    if (top >= 0)
+      scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, top + ROW_PX - scroller.clientHeight), top);
     draw();
   }
 
   /** The name of the listed photo before (-1) or after (1) the open one. */
   function neighbour(by) {
     const at = project.photos.findIndex((photo) => photo.name === editor.name);
-    const further = by > 0 ? project.photos.slice(at + 1) : project.photos.slice(0, Math.max(at, 0)).reverse();
+    const further =
+      by > 0 ? project.photos.slice(at + 1) : project.photos.slice(0, Math.max(at, 0)).reverse();
     return further.find(FILTERS[filter.value])?.name;
   }
 

@@ -121,7 +121,10 @@ export const canRedo = () => future.length > 0;
 function announce() {
   const waiting = unsaved();
   const state = waiting.some((each) => each.trouble) ? "Not saved" : waiting.length ? "Saving…" : "Saved";
-  Object.assign(document.getElementById("saved"), { textContent: state, className: state === "Not saved" ? "bad" : "" });
+  Object.assign(document.getElementById("saved"), {
+    textContent: state,
+    className: state === "Not saved" ? "bad" : "",
+  });
   sheets.dispatchEvent(new Event("change"));
 }
 

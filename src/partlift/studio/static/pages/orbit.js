@@ -39,9 +39,12 @@ export function orbitView() {
   async function show(address, { azimuth, elevation }) {
     wanted = address;
     delete element.dataset.shown;
-    const loaded = (await new three.GLTFLoader().loadAsync(address)).scene.getObjectByProperty("isMesh", true);
+    const loaded = (await new three.GLTFLoader().loadAsync(address)).scene.getObjectByProperty(
+      "isMesh",
+      true,
+    );
     if (wanted !== address) return dispose(loaded);
-    for (const old of [object, floor]) old && (scene.remove(old), dispose(old));
+    for (const old of [object, floor]) dispose(old?.removeFromParent());
     // The file has the object as it stood before the camera. Here it is upright: left x, top y, front z.
     loaded.removeFromParent().position.set(0, 0, 0);
     loaded.quaternion.set(-0.5, -0.5, -0.5, 0.5);

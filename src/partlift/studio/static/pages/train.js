@@ -13,7 +13,12 @@ const KINDS = {
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 
 const figureCard = ({ value, unit, label }) =>
-  h("div", { class: "figure" }, h("b", {}, value.toFixed(unit === "%" ? 0 : 1), h("small", {}, unit)), h("span", {}, label));
+  h(
+    "div",
+    { class: "figure" },
+    h("b", {}, value.toFixed(unit === "%" ? 0 : 1), h("small", {}, unit)),
+    h("span", {}, label),
+  );
 
 const worstCard = (name) =>
   h(
@@ -41,7 +46,11 @@ export function trainPage() {
   const ready = h("p", { class: "lead" });
   const options = Object.entries(KINDS).map(([value, text]) => h("option", { value }, text));
   const kind = h("select", { "aria-label": "Kind of model" }, options);
-  const start = h("button", { class: "primary", onclick: () => post("training", { kind: kind.value }).then(refresh) }, "Train");
+  const start = h(
+    "button",
+    { class: "primary", onclick: () => post("training", { kind: kind.value }).then(refresh) },
+    "Train",
+  );
   const cancel = h("button", { onclick: () => remove("training").then(refresh) }, "Cancel");
   const stage = h("span", { class: "sentence" });
   const time = h("span", { class: "note" });
@@ -54,7 +63,15 @@ export function trainPage() {
   const element = h(
     "section",
     { id: "train-page" },
-    h("div", { class: "sheet" }, h("header", {}, heading, kind, start, cancel), running, outcome, remarks, results),
+    h(
+      "div",
+      { class: "sheet" },
+      h("header", {}, heading, kind, start, cancel),
+      running,
+      outcome,
+      remarks,
+      results,
+    ),
   );
 
   function drawStatus() {
@@ -65,11 +82,12 @@ export function trainPage() {
     stage.textContent = training.stage;
     time.textContent = `${percent(training.share)} · ${clock(training.seconds)}`;
     bar.value = training.share;
-    outcome.textContent = {
-      finished: `Trained in ${clock(training.seconds)}.`,
-      cancelled: project.model ? "Cancelled. The earlier model is kept." : "Cancelled.",
-      failed: training.error,
-    }[training.state] ?? project.model_error;
+    outcome.textContent =
+      {
+        finished: `Trained in ${clock(training.seconds)}.`,
+        cancelled: project.model ? "Cancelled. The earlier model is kept." : "Cancelled.",
+        failed: training.error,
+      }[training.state] ?? project.model_error;
     outcome.classList.toggle("bad", training.state === "failed" || Boolean(project.model_error));
     remarks.textContent = training.remarks.join("\n");
   }

@@ -22,26 +22,52 @@ async function importExport(name, button) {
 
 function exportRow(name) {
   const button = h("button", { onclick: () => importExport(name, button) }, "Import");
-  return h("div", { class: "row" }, icon("file"), h("span", { class: "name" }, name === "." ? "This whole folder" : name), button);
+  const text = name.endsWith("/") ? `All label files in ${name === "./" ? project.name : name}` : name;
+  return h("div", { class: "row" }, icon("file"), h("span", { class: "name" }, text), button);
 }
 
 export function startScreen() {
   const fromTemplate = (name) => async () => editLandmarks([await get(`templates/${name}`)]);
   const exports = h("div", { class: "rows exports" });
   get("exports").then(({ names }) =>
-    fill(exports, names.length ? names.map(exportRow) : h("p", { class: "note" }, "None found. Copy an export and its photos into the project's folder, then reload.")),
+    fill(
+      exports,
+      names.length
+        ? names.map(exportRow)
+        : h(
+            "p",
+            { class: "note" },
+            "None found. Copy an export and its photos into the project's folder, then reload.",
+          ),
+    ),
   );
   return h(
     "div",
     { class: "start" },
     h("h1", {}, "What is in your photos?"),
-    h("p", { class: "lead" }, `${project.name} has ${counted(project.photos.length, "photo")}. Choose the landmarks to label: corners, hubs, tips, any point that you can find again from another side.`),
+    h(
+      "p",
+      { class: "lead" },
+      `The folder has ${counted(project.photos.length, "photo")}. Choose the landmarks to label: corners, hubs, tips, any point that you can find again from another side.`,
+    ),
     h(
       "div",
       { class: "choices" },
-      choice("pencil", "Your own object", "Name its landmarks, their mirror pairs and edges.", () => editLandmarks([])),
-      choice("car", "Car", "Wheels, lights, mirrors and roof. Four clicks place the rest.", fromTemplate("car")),
-      choice("cube", "Box", "The 8 corners of a crate, parcel or cabinet. Four clicks place the rest.", fromTemplate("box")),
+      choice("pencil", "Your own object", "Name its landmarks, their mirror pairs and edges.", () =>
+        editLandmarks([]),
+      ),
+      choice(
+        "car",
+        "Car",
+        "Wheels, lights, mirrors and roof. Four clicks place the rest.",
+        fromTemplate("car"),
+      ),
+      choice(
+        "cube",
+        "Box",
+        "The 8 corners of a crate, parcel or cabinet. Four clicks place the rest.",
+        fromTemplate("box"),
+      ),
     ),
     h("h3", {}, "Or go on from an existing export, which is left as it is"),
     exports,
