@@ -36,7 +36,10 @@ def train(
     if stored.choice.accuracy is not None:
         print("Mean accuracy per category, on held-out scenes and viewpoints:", file=sys.stderr)
         for choice in stored.tried:
-            print(f"  {choice.accuracy:5.1f}%  {choice}", file=sys.stderr)
+            print(
+                f"  {choice.accuracy:5.1f}%  {choice}{'  (chosen)' * (choice == stored.choice)}",
+                file=sys.stderr,
+            )
     print(f"Wrote {output}, with {stored.choice}", file=sys.stderr)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from partlift.arrays import Array, Rotations
 from partlift.data.dataset import VISIBLE, Category, Label, Photo
 from partlift.data.detection import Detection
 from partlift.geometry.pose import Viewpoint, angle_between_deg
@@ -35,15 +36,18 @@ def fitted(
 
 def in_usual_view(found: Detection, shape: ShapeModel) -> Detection:
     """Of a symmetric object's equivalent readings, the nearest to a fixed view, so that two compare."""
-    sights = found.pose.sight_from_object @ shape.turns
-    best = angle_between_deg(sights, _USUAL_VIEW).argmin()
-    turn, order = shape.turns[best], shape.orders[best]
+    best = angle_between_deg(found.pose.sight_from_object @ shape.turns, _USUAL_VIEW).argmin()
+    return reread(found, shape.turns[best], shape.orders[best])
+
+
+def reread(found: Detection, turn: Rotations, order: Array) -> Detection:
+    """The same points in the photo, with the object frame turned and the landmarks renumbered to suit."""
     return replace(
         found,
         keypoints=found.keypoints[order],
         visibility=tuple(found.visibility[at] for at in order),
         sigma=found.sigma[order],
-        viewpoint=Viewpoint.of(sights[best]),
+        viewpoint=Viewpoint.of(found.pose.sight_from_object @ turn),
         shape_3d=found.shape_3d[order] @ turn,
         landmarks_3d=found.landmarks_3d[order] @ turn,
         rotation=found.rotation @ turn,

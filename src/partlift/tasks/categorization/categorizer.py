@@ -24,7 +24,7 @@ from partlift.model.trained import Trained
 from partlift.options import RuntimeOptions
 from partlift.render.views import Cutout
 from partlift.shape.morphable import ShapeModel
-from partlift.tasks.categorization import retargeting
+from partlift.tasks.categorization import outreach, retargeting
 from partlift.tasks.categorization.classifiers import Classifier, Setting
 from partlift.tasks.categorization.options import ALIGNED, PoseName
 from partlift.tasks.categorization.representations import Describer, Descriptors
@@ -56,9 +56,10 @@ class Stored:
         merged: All of them as one category, with the landmarks that they share.
         shape: That category's, if it has landmarks.
         detector: What finds those landmarks, if one was trained or given.
+        fringe: (360,) the azimuths just past the labelled ones.
         identity: Of the features.
         choice: The combination in use.
-        tried: Every combination that cross-validation compared, the best first.
+        tried: Every combination that cross-validation compared.
         views: The training views that the classifier refers to.
         classifier: For `retargeted`, the one that draws up the shortlist.
         sharpness: Scores are multiplied by this before the softmax.
@@ -69,6 +70,7 @@ class Stored:
     merged: Category
     shape: ShapeModel | None
     detector: Trained | None
+    fringe: Array
     identity: Identity
     choice: Choice
     tried: tuple[Choice, ...]
@@ -145,24 +147,35 @@ class Categorizer:
         for box, found in zip(boxes, known, strict=True):
             if self.needs_landmarks and found is None:
                 [found] = self._detector.detect(picture, boxes=[[*box[:2], *np.maximum(box[2:], 1)]])
-            subjects.append(Subject.cut(picture.pixels, box, found, self.stored.shape))
+            subjects.append(
+                Subject.cut(picture.pixels, box, found if self.needs_landmarks else None, self.stored.shape)
+            )
         return subjects
 
     def classify(
-        self, subjects: Sequence[Subject], each: Callable[..., Iterable[Any]] = map
+        self, subjects: Sequence[Subject], each: Callable[..., Iterable[Any]] = map, *, labelled: bool = False
     ) -> list[Verdict]:
-        """Name many objects at once. `each` is the `map` that shares out the work."""
+        """Name many objects at once, sharing the work out by `each`. `labelled` landmarks are not doubted."""
         if not subjects:
             return []
         stored, describer = self.stored, self._describer
-        describe = describer.normalized if self.needs_landmarks else describer.agnostic
-        mixed = stored.classifier.mixed(
-            Descriptors.joined(list(each(describe, subjects))).distances(stored.views)
+        readings = [
+            outreach.readings(subject, stored.shape, stored.fringe)
+            if stored.shape and not labelled
+            else [subject]
+            for subject in subjects
+        ]
+        flat = [reading for some in readings for reading in some]
+        described = Descriptors.joined(
+            list(each(describer.normalized if self.needs_landmarks else describer.agnostic, flat))
         )
+        mixed = stored.classifier.mixed(described.distances(stored.views))
+        scores = stored.classifier.scores(mixed)
+        rows_of = np.split(np.arange(len(flat)), np.cumsum([len(some) for some in readings])[:-1])
+        best = [rows[scores[rows].max(1).argmax()] for rows in rows_of]
+        mixed, scores = mixed[best], scores[best]
         if stored.choice.pose == "retargeted":
-            scores = np.vstack(list(each(self._retargeted_scores, subjects, mixed)))
-        else:
-            scores = stored.classifier.scores(mixed)
+            scores = np.vstack(list(each(self._retargeted_scores, [flat[row] for row in best], mixed)))
         chances = softmax(stored.sharpness * scores, axis=1)
         # Eq. 4.8, among the views whose landmarks are known.
         unposed = np.isnan(stored.views.landmarks).any(axis=(1, 2))

@@ -1,6 +1,7 @@
-"""Synthesized photos that carry a detector past the viewpoints that were labelled.
+"""Past the viewpoints that were labelled, where a detector takes the side that it sees best for the front.
 
-Without them, a detector that has only seen fronts takes whichever side it sees best for the front.
+Synthesized photos teach it the outline of such views. Their blur gives the front away, though, so for a
+box the categorizer also reads each other face as the front, and keeps the reading that it knows best.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -16,8 +17,10 @@ from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.render import views
 from partlift.shape.morphable import ShapeModel
+from partlift.shape.symmetry import renumbering, upright_turns
 from partlift.tasks.categorization.representations import turned
 from partlift.tasks.categorization.subjects import Subject
+from partlift.tasks.label_fits import reread
 
 _LARGEST_TURN_DEG = 45.0  # Beyond this, too much of a view is made up.
 _REACH_DEG = 35.0  # Past the nearest labelled azimuth. Less than a turn, to leave a choice of sources.
@@ -27,14 +30,34 @@ _MOST = 300
 _CONTEXT, _OBJECT_PX = 0.5, 224
 
 
+def _gaps(azimuths_deg: Array, period: int) -> Array:
+    """(period, N) the turn from each object to each whole degree of azimuth."""
+    return (np.arange(period)[:, None] - azimuths_deg + period / 2) % period - period / 2
+
+
+def fringe(azimuths_deg: Array, period: int = 360) -> Array:
+    """(period,) whether each degree of azimuth lies past the labelled ones, but within reach of them."""
+    nearest_deg = np.abs(_gaps(azimuths_deg, period)).min(1, initial=period)
+    return (nearest_deg > _COVERED_DEG) & (nearest_deg <= _REACH_DEG)
+
+
+def readings(subject: Subject, shape: ShapeModel, in_fringe: Array) -> list[Subject]:
+    """A detected object, then each quarter turn of a box that puts it in the fringe."""
+    if subject.found is None or shape.kind != "cuboid" or len(shape.turns) > 1:
+        return [subject]
+    corners = np.sign(shape.mean)
+    others = (reread(subject.found, turn, renumbering(corners, turn)) for turn in upright_turns(4)[1::2])
+    doubted = [
+        found for found in others if found.viewpoint and in_fringe[round(found.viewpoint.azimuth) % 360]
+    ]
+    return [subject, *(replace(subject, found=found) for found in doubted)]
+
+
 def planned_turns(azimuths_deg: Array, symmetry: int, rng: np.random.Generator) -> list[tuple[int, float]]:
-    """Objects, and the azimuth to add to each, that fill the gaps within reach as densely as the rest."""
-    period = 360 / symmetry
-    gaps = (np.arange(period)[:, None] - azimuths_deg + period / 2) % period - period / 2
-    nearest_deg = np.abs(gaps).min(1)
-    covered = nearest_deg <= _COVERED_DEG
-    wanted = np.flatnonzero(~covered & (nearest_deg <= _REACH_DEG))
-    count = min(round(len(azimuths_deg) * len(wanted) / max(covered.sum(), len(wanted), 1)), _MOST)
+    """Objects, and the azimuth to add to each, that fill the fringe as densely as the labelled azimuths."""
+    gaps, wanted = _gaps(azimuths_deg, 360 // symmetry), np.flatnonzero(fringe(azimuths_deg, 360 // symmetry))
+    covered = (np.abs(gaps).min(1) <= _COVERED_DEG).sum()
+    count = min(round(len(azimuths_deg) * len(wanted) / max(covered, len(wanted))), _MOST)
     plan = []
     for azimuth in rng.choice(wanted, count):
         nearest = np.argsort(np.abs(gaps[azimuth]))[: max(round(_SOURCES * len(azimuths_deg)), 1)]

@@ -63,7 +63,7 @@ def predict(
     with workers(categorizer.runtime) as each:
         for first in steps(range(0, len(shown), _BATCH), "Naming objects", progress):
             batch = [one for some in each(cut, shown[first : first + _BATCH]) for one in some]
-            verdicts = categorizer.classify([subject for _, _, subject in batch], each)
+            verdicts = categorizer.classify([subject for _, _, subject in batch], each, labelled=bool(poses))
             for (photo, label, _), verdict in zip(batch, verdicts, strict=True):
                 results.append(_result(photo, label, verdict, ids[verdict.category.name], stored.merged))
     if not results:

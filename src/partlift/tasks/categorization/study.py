@@ -1,5 +1,6 @@
 """Cross-validating each representation, feature and classifier, and training the best."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -11,7 +12,7 @@ from partlift import features
 from partlift.arrays import Array
 from partlift.options import RuntimeOptions
 from partlift.progress import Progress
-from partlift.tasks.categorization import classifiers, folds, retargeting
+from partlift.tasks.categorization import classifiers, folds, outreach, retargeting
 from partlift.tasks.categorization.categorizer import Choice, Stored
 from partlift.tasks.categorization.classifiers import Setting, Trial, Tuned
 from partlift.tasks.categorization.lessons import MOST_OBJECTS, Lessons
@@ -19,6 +20,7 @@ from partlift.tasks.categorization.options import CategorizeOptions, ClassifierN
 from partlift.tasks.categorization.representations import Describer, Descriptors, turn_grid
 from partlift.tasks.categorization.subjects import Exemplar, Subject
 
+_CLEAR_LEAD = 2.0  # Points of accuracy. A smaller lead on a few hundred objects is chance.
 _TUNING_OBJECTS = 400  # More would hardly change the choice.
 _FIRST_QUERIES, _MOST_QUERIES = 45, 150  # Retargeting is tested on the first few, and on more if it keeps up.
 
@@ -31,6 +33,10 @@ class Tested:
     tuned: Tuned
     rows: Array
     shortlisting: Setting | None = None  # For `retargeted`.
+
+
+def _to_beat(leader: Tested | None) -> float:
+    return (leader.choice.accuracy or 0) + _CLEAR_LEAD if leader else -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +54,7 @@ class Study:
     def best(self) -> Stored:
         """The categorizer of the combination, among those that the options allow, that does best."""
         options, lessons = self.options, self.lessons
-        # Ties go to the earlier: what reaches farthest past the training viewpoints, then the slowest last.
+        # Near ties go to the earlier: what reaches farthest past the training viewpoints; the slowest last.
         poses: Sequence[PoseName] = ("normalized", "synthesis", "agnostic", "retargeted")
         poses = (options.pose,) if options.pose else poses if lessons.shape else ("agnostic",)
         kinds: Sequence[ClassifierName] = ("svm",) if options.kernel else ("svm", "nn")
@@ -58,13 +64,17 @@ class Study:
             return self.trained(
                 Tested(choice, Tuned(choice.setting, np.zeros((0, 1)), 1.0, 0.0), np.zeros(0))
             )
-        tests: list[Tested] = []
-        for pose in poses:
-            for name in (options.features,) if options.features else ("hog", "dinov2"):
-                if not tests or tests[0].choice.accuracy != 100:
-                    tests += self.tested(pose, name, kinds, tests[0] if tests else None)
-                    tests.sort(key=lambda test: -(test.choice.accuracy or 0))
-        return replace(self.trained(tests[0]), tried=tuple(test.choice for test in tests))
+        leader, tried = None, []
+        for pose, name in itertools.product(
+            poses, (options.features,) if options.features else ("hog", "dinov2")
+        ):
+            if _to_beat(leader) >= 100:
+                break
+            for test in self.tested(pose, name, kinds, leader):
+                tried.append(test.choice)
+                leader = test if (test.choice.accuracy or 0) > _to_beat(leader) else leader
+        assert leader is not None
+        return replace(self.trained(leader), tried=tuple(tried))
 
     def tested(
         self, pose: PoseName, name: str, kinds: Sequence[ClassifierName], leader: Tested | None = None
@@ -101,6 +111,7 @@ class Study:
             merged=lessons.merged,
             shape=lessons.shape,
             detector=lessons.detector.stored if lessons.detector else None,
+            fringe=outreach.fringe(self._azimuths_deg[~np.isnan(self._azimuths_deg)]),
             identity=self._describer(choice.features).extractor.identity,
             choice=choice,
             tried=(choice,),
@@ -224,10 +235,13 @@ class Study:
         return folds.novelty(self.lessons.classes, self.lessons.groups)
 
     @cached_property
-    def _folds(self) -> Array:
+    def _azimuths_deg(self) -> Array:
         views = [subject.found and subject.found.viewpoint for subject in self.lessons.subjects]
-        azimuths = np.array([view.azimuth if view else np.nan for view in views])
-        return folds.by_viewpoint(self.lessons.classes, self.lessons.groups, azimuths)
+        return np.array([view.azimuth if view else np.nan for view in views])
+
+    @cached_property
+    def _folds(self) -> Array:
+        return folds.by_viewpoint(self.lessons.classes, self.lessons.groups, self._azimuths_deg)
 
     @cached_property
     def _mixed_order(self) -> Array:

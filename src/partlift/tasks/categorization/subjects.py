@@ -15,6 +15,7 @@ from partlift.tasks.label_fits import in_usual_view
 
 CONTEXT = 0.2  # Of the object's longer side, kept all round it.
 _LARGEST_PX = 144  # A little more than any picture that is described.
+_COARSE_PX = 64  # A face seen obliquely has about as much detail as on an object of this size.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Subject:
         return cls(pixels, box, replace(found, bbox=box, keypoints=keypoints, intrinsics=camera))
 
     def jittered(self, spread: float, rng: np.random.Generator) -> "Subject":
-        """With its landmarks out by `spread` of the box's longer side, as a detector's would be."""
+        """As a new view gives it: coarser, and with landmarks out by `spread` of the box's longer side."""
         found = self.found
         if found is None or found.intrinsics is None or not spread:
             return self
@@ -64,7 +65,12 @@ class Subject:
         keypoints[:, :2] += rng.normal(0, spread * boxes.longer_side(self.box), (len(keypoints), 2))
         in_camera = found.intrinsics.rays(keypoints[:, :2]) * found.pose.apply(found.landmarks_3d)[:, 2:]
         landmarks_3d = (in_camera - found.translation) @ found.rotation
-        return replace(self, found=replace(found, keypoints=keypoints, landmarks_3d=landmarks_3d))
+        size = np.array(self.pixels.shape[1::-1])
+        fewer = np.ceil(size * min(_COARSE_PX / boxes.longer_side(self.box), 1)).astype(int)
+        pixels = cv2.resize(
+            cv2.resize(self.pixels, fewer.tolist(), interpolation=cv2.INTER_AREA), size.tolist()
+        )
+        return Subject(pixels, self.box, replace(found, keypoints=keypoints, landmarks_3d=landmarks_3d))
 
 
 @dataclass(frozen=True, eq=False)
