@@ -15,7 +15,7 @@ from partlift.shape.descent import COEFFICIENTS, LOG_FOCAL, LOG_SCALE, U
 from partlift.shape.fitting import Fits
 from partlift.shape.morphable import STUDENT_DOF, ShapeModel, ViewPrior
 from partlift.shape.observations import Observations
-from partlift.shape.posing import label_variance, residuals
+from partlift.shape.posing import residuals
 
 MOST_BASES = 12  # More describe large data sets a little better, and slow every fit.
 _PRIOR_OBJECTS = 4.0  # What the generic deformations, noise and views each weigh against the data.
@@ -74,8 +74,12 @@ class Variation:
 def improve(variation: Variation, seen: Observations, fits: Fits, vary: bool = True) -> Variation:
     """A likelier mean, noise, view prior and, if `vary`, covariance, given the `fits` of `seen`."""
     shape = variation.shape
-    gaps, weights = residuals(seen, fits)
-    shape = replace(shape, noise=_noise(shape, seen, fits, gaps, weights), views=_views(shape, fits))
+    gaps, variance, weights = residuals(seen, fits)
+    shape = replace(
+        shape,
+        noise=_noise(shape, fits, gaps, weights, fits.noise_px**2 / variance),
+        views=_views(shape, fits),
+    )
     if shape.kind == "known":
         return replace(variation, shape=shape)
     gradients, curvature = _linearised(shape, fits, gaps, weights)
@@ -118,7 +122,7 @@ def _linearised(shape: ShapeModel, fits: Fits, gaps: Array, weights: Array) -> t
     count, landmarks = weights.shape
     # Moving a landmark is moving the origin by as much, whose effect the Jacobian holds already.
     scale = fits.jacobian[:, :, 0, U, None, None] * fits.scale_px[:, None, None, None]
-    rays = fits.frames.to_pinhole(fits.points_px, weights)[0] / fits.focal_px[:, None, None]
+    rays = fits.pinhole_px / fits.focal_px[:, None, None]
     slopes = scale * (fits.rotation[:, None, :2] - rays[..., None] * fits.rotation[:, None, 2:])
     weighted = (slopes * weights[..., None, None]).swapaxes(-1, -2)
     gradients = (weighted @ gaps[..., None]).reshape(count, -1)
@@ -156,9 +160,11 @@ def _axial(outer: Array) -> Points3D:
     return outer[..., [1, 2, 0], [2, 0, 1]] - outer[..., [2, 0, 1], [1, 2, 0]]
 
 
-def _noise(shape: ShapeModel, seen: Observations, fits: Fits, gaps: Array, weights: Array) -> Array:
-    """Each landmark's noise, scaled by its squared residuals over the freedom that the fits left it."""
-    share = fits.noise_px**2 / label_variance(seen, fits)
+def _noise(shape: ShapeModel, fits: Fits, gaps: Array, weights: Array, share: Array) -> Array:
+    """Each landmark's noise, scaled by its squared residuals over the freedom that the fits left it.
+
+    `share` (N, K) is the part of each label's variance that the noise makes up.
+    """
     observed = symmetry.pooled(shape, (share * weights * (gaps**2).sum(-1)).sum(0))
     expected = symmetry.pooled(shape, (share * 2 * (1 - weights * fits.points_sigma_px**2)).sum(0)) + 1e-9
     variance = shape.noise**2 * np.clip(observed / expected, 0.25, 4)

@@ -55,16 +55,18 @@ class Fits:
         rotation: (N, 3, 3) object frame to camera frame.
         state: (N, P) as `partlift.shape.descent` lays it out; the properties read it.
         points_px: (N, K, 2) the projected shape.
+        pinhole_px: (N, K, 2) the same without distortion, from the principal point.
         points_sigma_px: (N, K) the posterior standard deviation of each, along one axis.
         noise_px: (N, K) how far a true landmark lies from the projected shape besides: `ShapeModel.noise`.
         cost: (N,) the negative log posterior. It compares readings that have the same landmarks missing.
         covariance: (N, P, P) of `state`, whose first three entries are turns about the camera's axes.
-        jacobian: (N, K, 2, P) of the undistorted `points_px`.
+        jacobian: (N, K, 2, P) of `pinhole_px`.
     """
 
     rotation: Rotations
     state: Array
     points_px: Points2D
+    pinhole_px: Points2D
     points_sigma_px: Array
     noise_px: Array
     cost: Array
@@ -133,7 +135,7 @@ def fit(
         iterations: The most steps to take.
     """
     prior = prior or Prior()
-    targets, sigma = _pinhole(points_px, sigma_px, frames)
+    targets, sigma = pinhole(points_px, sigma_px, frames)
     count, size = len(targets), COEFFICIENTS + len(shape.basis)
     centre, precision = _gaussian(shape, frames, prior, count)
     state = centre.copy()
@@ -165,6 +167,7 @@ def fit(
         rotation=rotation,
         state=state,
         points_px=frames.from_pinhole(projected[..., :2]),
+        pinhole_px=projected[..., :2],
         points_sigma_px=np.sqrt(np.einsum("nkp,nkp->nk", spread, spread) / 2),
         noise_px=shape.noise * projected[..., 2],
         cost=cost,
@@ -206,7 +209,7 @@ def likely_views(
     view_costs: Array | float = 0.0,
 ) -> Rotations:
     """(N, count, 3, 3) distinct starts for `fit`, the best first. `view_costs` (N, V) add to `VIEWS`' own."""
-    targets, sigma = _pinhole(points_px, sigma_px, frames)
+    targets, sigma = pinhole(points_px, sigma_px, frames)
     seen = np.isfinite(sigma)
     # Seen along its own line of sight, an object at the edge of a wide frame is not stretched.
     focal = np.exp(_gaussian(shape, frames, Prior(), len(targets))[0][:, LOG_FOCAL, None, None])
@@ -232,7 +235,7 @@ def _ray(state: Array) -> Points3D:
     return np.concatenate([state[..., U : V + 1], np.exp(state[..., LOG_FOCAL, None])], axis=-1)
 
 
-def _pinhole(points_px: Points2D, sigma_px: Array, frames: Frames) -> tuple[Points2D, Array]:
+def pinhole(points_px: Points2D, sigma_px: Array, frames: Frames) -> tuple[Points2D, Array]:
     """As `Frames.to_pinhole`, whatever the missing points hold."""
     seen = np.isfinite(sigma_px) & np.isfinite(points_px).all(-1)
     points_px = np.where(seen[..., None], points_px, frames.size_px[:, None] / 2)

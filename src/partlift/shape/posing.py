@@ -7,7 +7,7 @@ import numpy as np
 from partlift.arrays import Array, Rotations
 from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg
-from partlift.shape.fitting import VIEWS, Fits, Prior, fit, likely_views, pick
+from partlift.shape.fitting import VIEWS, Fits, Prior, fit, likely_views, pick, pinhole
 from partlift.shape.morphable import STUDENT_DOF, ShapeModel
 from partlift.shape.observations import POSED, Observations
 from partlift.shape.visibility import flag_weight, in_photo
@@ -109,25 +109,21 @@ def _in_box(shape: ShapeModel, habits: Habits, seen: Observations, views: Rotati
     return Prior(place=np.hstack([origin, np.log(scale)]), place_sigma=sigma)
 
 
-def label_variance(seen: Observations, fits: Fits) -> Array:
-    """(N, K) of a label about the fitted shape, along one axis; infinite where there is no label."""
-    return seen.sigma_px**2 + fits.noise_px**2
+def residuals(seen: Observations, fits: Fits) -> tuple[Array, Array, Array]:
+    """Label less fit (N, K, 2) in undistorted pixels, its variance, and the weight that the fit gave it.
 
-
-def residuals(seen: Observations, fits: Fits) -> tuple[Array, Array]:
-    """Label less fit (N, K, 2) in undistorted pixels, and the robust weight (N, K) that the fit gave it."""
-    labels, _ = seen.frames.to_pinhole(
-        np.where(np.isfinite(seen.sigma_px)[..., None], seen.points_px, fits.points_px), seen.sigma_px
-    )
-    gaps = labels - seen.frames.to_pinhole(fits.points_px, seen.sigma_px)[0]
-    return gaps, (STUDENT_DOF + 2) / (STUDENT_DOF * label_variance(seen, fits) + (gaps**2).sum(-1))
+    The last two are (N, K), along one axis. Where there is no label they are infinite and 0.
+    """
+    labels, sigma = pinhole(seen.points_px, seen.sigma_px, seen.frames)
+    gaps, variance = labels - fits.pinhole_px, sigma**2 + fits.noise_px**2
+    return gaps, variance, (STUDENT_DOF + 2) / (STUDENT_DOF * variance + (gaps**2).sum(-1))
 
 
 def surprise(seen: Observations, fits: Fits) -> Array:
     """(N, K) in standard deviations, how far each label is from where the object's others put it."""
-    gaps, weights = residuals(seen, fits)
+    gaps, variance, weights = residuals(seen, fits)
     spread = fits.jacobian @ fits.covariance[:, None] @ fits.jacobian.swapaxes(-1, -2)
-    variances, axes = np.linalg.eigh(spread)
-    kept = np.maximum(1 - weights[..., None] * variances, 0.02)
+    spreads, axes = np.linalg.eigh(spread)
+    kept = np.maximum(1 - weights[..., None] * spreads, 0.02)
     left_out = (gaps[..., None, :] @ axes)[..., 0, :] / kept
-    return np.sqrt((left_out**2 / (label_variance(seen, fits)[..., None] + variances / kept)).sum(-1))
+    return np.sqrt((left_out**2 / (variance[..., None] + spreads / kept)).sum(-1))
