@@ -39,7 +39,7 @@ def test_clicking_dragging_zooming_hiding_and_undoing(root, server, open_page):
     page.mouse.up()
     page.keyboard.press("h")
     assert near(saved(page, root)["keypoints"][3], [60, 70, 1])
-    assert near(saved(page, root)["bbox"], [50, 20, 30, 50])
+    assert near(saved(page, root)["partlift_studio"]["box"], [50, 20, 30, 50])
 
     page.keyboard.press("n")
     click_photo(page, 100, 30)

@@ -49,7 +49,9 @@ def test_training_sees_nothing_that_the_user_has_not_accepted(project):
 def test_an_object_just_begun_does_not_train_until_its_photo_is_accepted(project):
     begun = Outline(1, (*POINTS[:2], None, None), (20, 10, 30, 30.5))
     save(project, "a.jpg", begun)
-    assert project.labels.trainable == 0
+    (label,) = formats.read(project.folder.labels_path).photos[0].labels
+    assert (label.crowd, label.box.tolist()) == (True, [0, 0, 200, 100])
+    assert Project(project.folder).labels.sheet("a.jpg").objects == (begun,)
     save(project, "a.jpg", begun, done=True)
     assert project.labels.trainable == 1
 

@@ -9,6 +9,7 @@ from partlift.arrays import Array, Points2D
 from partlift.data import photos
 from partlift.data.dataset import VISIBLE, Category
 from partlift.data.detection import Detection
+from partlift.geometry import boxes
 from partlift.model.model import Model
 from partlift.shape.morphable import ShapeModel
 from partlift.studio import refitting
@@ -28,7 +29,7 @@ def prelabels(model: Model, photo: photos.Source, categories: Sequence[Category]
 
 
 def suggestion(found: Detection, category: Category) -> Outline:
-    """A detection as an object that is wholly suggested."""
+    """A detection as an object that is wholly suggested, in a box that holds its visible landmarks."""
     sigma = tuple(found.sigma.astype(float).round(2).tolist())
     keypoints = [found.keypoints, *(each.keypoints for each in found.alternatives)]
     readings = tuple(
@@ -37,7 +38,9 @@ def suggestion(found: Detection, category: Category) -> Outline:
         if len(rows)
     )
     points = _suggestions(found.keypoints[:, :2], found.keypoints[:, 2] != VISIBLE)
-    box = tuple(found.bbox.astype(float).round(2).tolist())
+    seen_px = found.keypoints[found.keypoints[:, 2] == VISIBLE, :2]
+    held = np.vstack([found.bbox[:2], found.bbox[:2] + found.bbox[2:], seen_px])
+    box = tuple(boxes.around(held.astype(float)).round(2).tolist())
     return Outline(category.id, tuple(points), box, "model", readings=readings)
 
 

@@ -54,7 +54,7 @@ class Entry:
         records = [self.extra | image | {_KEY: {"done": self.sheet.done}}]
         for index, outline in enumerate(self.sheet.objects):
             ids = {"id": self.annotation_id(index), "image_id": self.id}
-            records.append(outline.extra | ids | _annotation(outline, self.sheet.done))
+            records.append(outline.extra | ids | _annotation(outline, self))
         first, *rest = (msgspec.Raw(msgspec.json.encode(record)) for record in records)
         return first, rest
 
@@ -112,17 +112,21 @@ def entries_of(coco: Record) -> list[Entry]:
     ]
 
 
-def _annotation(outline: Outline, photo_done: bool) -> Record:
+def _annotation(outline: Outline, entry: Entry) -> Record:
     labelled = [None if point is None or point.suggested else point for point in outline.points]
     own: Record = {"box_by": outline.box_by, "crowd": outline.crowd}
     if outline.suggested:
         own["suggested"] = _flat(point if point and point.suggested else None for point in outline.points)
         own["readings"] = outline.readings
+    trains, box = outline.trains(entry.sheet.done), outline.box
+    if not trains and not outline.suggested and outline.box_by == "points":
+        # A few clicks do not show how far the object reaches, so no part of the photo is sure background.
+        own["box"], box = box, (0, 0, entry.width, entry.height)
     return {
         "category_id": outline.category_id,
-        "bbox": outline.box,
-        "area": round(outline.box[2] * outline.box[3], 2),
-        "iscrowd": int(not outline.trains(photo_done)),
+        "bbox": box,
+        "area": round(box[2] * box[3], 2),
+        "iscrowd": int(not trains),
         "keypoints": _flat(labelled),
         "num_keypoints": outline.placed,
         _KEY: own,
@@ -137,7 +141,7 @@ def _outline(annotation: Record) -> Outline:
     fields = {
         "category_id": annotation["category_id"],
         "points": (),
-        "box": annotation["bbox"],
+        "box": own.get("box", annotation["bbox"]),
         "box_by": own.get("box_by", "user"),
         "crowd": bool(own.get("crowd", annotation.get("iscrowd"))),
         "readings": own.get("readings", ()),

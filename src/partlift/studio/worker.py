@@ -31,9 +31,13 @@ def main(task: str, root: str) -> None:
         with sending:
             print(json.dumps(message), file=channel, flush=True)
 
+    def plain(message: str) -> str:
+        """The page has only one label file, so it need not be named."""
+        return message.removeprefix(f"{folder.labels_path}: ")
+
     class Remarks(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            send(remark=record.getMessage())
+            send(remark=plain(record.getMessage()))
 
     logging.getLogger("partlift").addHandler(Remarks())
     logging.getLogger("partlift").setLevel(logging.INFO)
@@ -41,12 +45,13 @@ def main(task: str, root: str) -> None:
     from partlift.studio import tasks
     from partlift.studio.folder import Folder
 
+    folder = Folder(Path(root))
     try:
-        results = getattr(tasks, task)(Folder(Path(root)), lambda *step: send(progress=step), **arguments)
+        results = getattr(tasks, task)(folder, lambda *step: send(progress=step), **arguments)
         for result in results:
             send(result=result)
     except (InputError, OSError) as error:
-        send(error=str(error))
+        send(error=plain(str(error)))
 
 
 def _exit_at_end_of(pipe: int) -> None:

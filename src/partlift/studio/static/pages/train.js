@@ -56,7 +56,7 @@ export function trainPage() {
   const time = h("span", { class: "note" });
   const bar = h("progress", { max: 1 });
   const running = h("div", { class: "running" }, h("div", {}, stage, time), bar);
-  const outcome = h("p", { class: "outcome", role: "status" });
+  const outcome = h("p", { class: "outcome sentence", role: "status" });
   const remarks = h("p", { class: "note remarks" });
   const results = h("div", { class: "results" });
   const heading = h("div", {}, h("h1", {}, "Train a model"), ready);
@@ -95,9 +95,9 @@ export function trainPage() {
   let shown;
   async function drawProject() {
     const { trainable, unfinished, model } = project;
-    const left = unfinished ? ` Left out until you accept them: ${counted(unfinished, "object")}.` : "";
+    const left = unfinished ? ` ${unfinished} unfinished or not accepted, and left out.` : "";
     ready.textContent = trainable
-      ? `${counted(trainable, "object")} ready.${left} You can go on labelling while it trains.`
+      ? `${counted(trainable, "object")} ready.${left || " You can go on labelling while it trains."}`
       : `Label and accept some photos first. About 20 make a first model.${left}`;
     start.disabled = !trainable;
     start.textContent = model ? "Train again" : "Train";

@@ -48,7 +48,7 @@ export function startScreen() {
     h(
       "p",
       { class: "lead" },
-      `The folder has ${counted(project.photos.length, "photo")}. Choose the landmarks to label: corners, hubs, tips, any point that you can find again from another side.`,
+      `Choose the landmarks to label: corners, hubs, tips, any point that you can find again from another side.`,
     ),
     h(
       "div",
