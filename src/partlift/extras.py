@@ -12,5 +12,5 @@ def require(module: str, *, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(
-            f'this needs {module}, which is not installed. In partlift\'s folder, run: pip install ".[{extra}]"'
+            f'{module} is needed and not installed. In partlift\'s folder, run: pip install ".[{extra}]"'
         ) from error

@@ -60,6 +60,6 @@ def demo(
 
     shown = scenes.stills(_SHEET[0] * _SHEET[1], seed=3, size=_SHEET_SCENE_PX)
     drawn = np.array([draw(scene.pixels, model.detect(scene.pixels), model.categories) for scene in shown])
-    sheet = np.vstack([np.hstack(row) for row in np.split(drawn, _SHEET[0])])
+    sheet = np.vstack([np.concatenate(row, axis=1) for row in np.split(drawn, _SHEET[0])])
     write_bytes(folder / "demo.jpg", encoding.jpeg(sheet))
     return figures

@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from partlift.data import calibration, outputs, results
 from partlift.data import inputs as input_files
 from partlift.data.dataset import Dataset, Photo
 from partlift.data.detection import Detection
+from partlift.data.video import Video
 from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite
 from partlift.model.model import Model
@@ -22,38 +24,40 @@ from partlift.tasks.batch import Batch, Job
 logger = logging.getLogger(__name__)
 
 
-@dataclass
 class Run:
-    """Detections, made as they are iterated over or saved. `failed` gathers the inputs that could not be read."""
+    """Detections, made as they are iterated over or saved.
 
-    _batch: Batch
-    _jobs: list[Job]
-    _read: list[PathLike]
-    _progress: Progress
-    failed: dict[str, str] = field(default_factory=dict)
+    Attributes:
+        failed: The message for each input so far that could not be used, by its name.
+    """
+
+    def __init__(self, batch: Batch, jobs: list[Job], read: Sequence[PathLike], progress: Progress) -> None:
+        self._batch, self._jobs, self._read, self._progress = batch, jobs, read, progress
+        self.failed: dict[str, str] = {}
 
     def __iter__(self) -> Iterator[Detection]:
         _ = self._batch.model.grids  # Missing weights are no photo's fault.
-        place, succeeded = {id(job): index for index, job in enumerate(self._jobs)}, False
         self.failed.clear()
-        for job, outcome in self._batch.run(self._jobs):
-            self._progress("detecting", (place[id(job)] + 1) / len(self._jobs))
-            if not isinstance(outcome, InputError):
-                succeeded = True
-                yield from outcome
-            elif len(self._jobs) == 1:
-                raise outcome
-            else:
-                self.failed[job.source.file_name] = str(outcome)
-                logger.error("%s", outcome)
-        if self.failed and not succeeded:
+        yield from self._batch.run(self._jobs, self._report)
+        if self.failed and all(job.source.file_name in self.failed for job in self._jobs):
             raise InputError(f"none of the {len(self._jobs)} inputs could be used, so nothing was written.")
+
+    def _report(self, job: Job, outcome: float | InputError) -> None:
+        if not isinstance(outcome, InputError):
+            self._progress("detecting", (job.place + outcome) / len(self._jobs))
+        elif len(self._jobs) == 1:
+            raise outcome
+        else:
+            self.failed[job.source.file_name] = str(outcome)
+            logger.error("%s", outcome)
 
     def save(self, output: PathLike | None, to: results.Format | None = None) -> None:
         """Write the results as JSON, CSV or KITTI labels, whole or not at all; with no `output`, to stdout."""
         if output is not None:
             refuse_overwrite(output, self._read)
-        results.write(self, output, to, photos=[job.source.file_name for job in self._jobs])
+        results.write(
+            self, output, to, photos=[job.source.file_name for job in self._jobs], inputs=self._read
+        )
 
 
 def detect(
@@ -70,7 +74,7 @@ def detect(
     threads: int | None = None,
     **options: Any,
 ) -> Run:
-    """Find objects in photos, folders, videos or the photos of label files. Iterate over the result, or save it.
+    """Find objects in photos, folders, videos or a label file's photos. Iterate over the run, or save it.
 
     Args:
         model: A model, its file, or a bundled model's name.
@@ -88,29 +92,37 @@ def detect(
     if boxes and track:
         raise InputError("--track finds its own boxes. Leave out --boxes or --track.")
     opened, camera = load(model, weights=weights, threads=threads), options.get("camera")
-    settings = DetectOptions(**options | {"camera": None if camera is None else calibration.load(camera)})
-    (
-        opened.heads(settings.category),
-        opened.sizes(settings),
-    )  # A wrong name is an error now, not for each photo.
-    given = [inputs] if isinstance(inputs, str | os.PathLike | Dataset) else list(inputs)
-    sources = list(input_files.expand(given, labelled=boxes, skip=[each for each in (draw, mesh) if each]))
+    settings = replace(DetectOptions(**options), camera=None if camera is None else calibration.load(camera))
+    # A wrong name is one error now, and not one for each photo.
+    opened.heads(settings.category)
+    opened.sizes(settings)
+    listed = input_files.expand(inputs, labelled=boxes, skip=[each for each in (draw, mesh) if each])
+    sources = list(listed)
+    jobs = _jobs(sources, draw, mesh)
 
-    read = [source.path for source in sources]
-    read += [each.source if isinstance(each, Dataset) else Path(each) for each in given]
+    read = [*listed.label_files, *(source.path for source in sources)]
     read += [model_file(each) for each in (model, camera, categorize) if isinstance(each, str | os.PathLike)]
-    names = outputs.output_paths((source.file_name for source in sources), ".jpg") if draw or mesh else []
-    jobs = (
-        [Job(source) for source in sources]
-        if not names
-        else [
-            Job(
-                source,
-                Path(draw, name if isinstance(source, Photo) else name.with_suffix(".mp4")) if draw else None,
-                Path(mesh, name.with_suffix(".glb")) if mesh else None,
-            )
-            for source, name in zip(sources, names, strict=True)
-        ]
-    )
     refuse_overwrite([job.drawing for job in jobs if job.drawing], read)
-    return Run(Batch(opened, settings, boxes, track), jobs, list(read), progress)
+    naming = None
+    if categorize is not None:
+        from partlift.api.categorize import load_categorizer
+
+        naming = partial(
+            load_categorizer(categorize, weights=weights, threads=threads).name, categories=opened.categories
+        )
+    return Run(Batch(opened, settings, boxes, track, naming), jobs, read, progress)
+
+
+def _jobs(sources: list[Photo | Video], draw: PathLike | None, mesh: PathLike | None) -> list[Job]:
+    if not draw and not mesh:
+        return [Job(source, place) for place, source in enumerate(sources)]
+    names = outputs.output_paths(source.file_name for source in sources)
+    return [
+        Job(
+            source,
+            place,
+            Path(draw, name.with_suffix(".jpg" if isinstance(source, Photo) else ".mp4")) if draw else None,
+            Path(mesh, name.with_suffix(".glb")) if mesh else None,
+        )
+        for place, (source, name) in enumerate(zip(sources, names, strict=True))
+    ]

@@ -28,10 +28,8 @@ def info(model: PathLike | Model, *, mesh: PathLike | None = None) -> str:
             raise InputError(f"{mesh}: --mesh needs a name that ends in .glb, and a model with landmarks.")
         refuse_overwrite(mesh, [] if isinstance(model, Model) else [model_file(model)])
         write_bytes(mesh, shapes_glb(opened.shapes, opened.categories))
-    stored = opened.stored
-    lines = [
-        f"Features: {stored.features.name} ({stored.features.precision}, revision {stored.features.revision[:12]})"
-    ]
+    stored, features = opened.stored, opened.stored.features
+    lines = [f"Features: {features.name} ({features.precision}, revision {features.revision[:12]})"]
     for category in opened.categories:
         lines += ["", category.name, *_shape_lines(category, opened.shapes.get(category.name))]
         if category.name in stored.tallies:
@@ -47,7 +45,8 @@ def _shape_lines(category: Category, shape: ShapeModel | None) -> list[str]:
     proportions = " x ".join(f"{side:.2f}" for side in box_of(shape.mean)[1])
     return [
         f"  {len(category.landmarks)} landmarks: {', '.join(category.landmarks)}",
-        f"  Shape: {shape.kind}, {symmetry}, {len(shape.basis)} basis shapes; length x width x height {proportions}",
+        f"  Shape: {shape.kind}, {symmetry}, {len(shape.basis)} basis shapes",
+        f"  Length, width and height: {proportions}",
     ]
 
 

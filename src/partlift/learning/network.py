@@ -28,9 +28,6 @@ def initial(rng: np.random.Generator, inputs: int, width: int, outputs: int, sum
         weights[f"conv{block}"] = dense(9 * _NARROW + width, width, 1.4)
         weights[f"conv{block}_bias"] = np.zeros(width)
         weights[f"mix{block}"] = dense(width, width, 0.5)
-        if summary:
-            weights[f"context{block}_glance"] = dense(width, _GLANCES, 0.1)
-            weights[f"context{block}"] = dense(_GLANCES * width, width, 0.5)
     weights |= {"cells_out": dense(width, outputs, 0.1), "cells_bias": np.zeros(outputs)}
     if summary:
         weights["place"] = dense(_place(1, 1).shape[-1], width, 0.5)
@@ -88,9 +85,6 @@ def forward(weights: Weights, grids: Any, xp: Any = np) -> tuple[Any, Any]:
         h = _normalised(x, xp)
         around = xp.concatenate([*_neighbours(_dense(h, weights[f"narrow{block}"]), step, xp), h], axis=-1)
         y = _dense(around, weights[f"conv{block}"]) + weights[f"conv{block}_bias"]
-        if sums_up:
-            context = _glances(h, weights[f"context{block}_glance"], xp) @ weights[f"context{block}"]
-            y = y + context[:, None, None]
         x = x + _dense(xp.maximum(y, 0), weights[f"mix{block}"])
     h = _normalised(x, xp)
     cells = _dense(h, weights["cells_out"]) + weights["cells_bias"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,9 @@ from partlift.parts.look import Look
 from partlift.parts.pyramid import Grids
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.sizes import Size, parse_sizes
+
+if TYPE_CHECKING:
+    from partlift.model.tracking.tracker import Tracker
 
 Boxes: TypeAlias = Box | Sequence[Sequence[float]] | Sequence[Label]
 
@@ -92,6 +95,12 @@ class Model:
                 for head, sighting, number in sightings
             ]
 
+    def tracker(self, **options: Any) -> "Tracker":
+        """For a live camera: call its `update(frame, time)` with each frame. The options are `detect`'s."""
+        from partlift.model.tracking.tracker import Tracker
+
+        return Tracker(self, DetectOptions(**options))
+
     def heads(self, names: Sequence[str] = ()) -> list[Head]:
         """The heads of the named categories, or all."""
         known = [category.name for category in self.categories]
@@ -100,7 +109,7 @@ class Model:
         return [head for head in self.stored.heads if not names or head.category.name in names]
 
     def sizes(self, settings: DetectOptions) -> Mapping[str, Sequence[Size]]:
-        return parse_sizes(settings.size, self.categories)
+        return parse_sizes(settings.size, self.categories, self.shapes)
 
     @contextmanager
     def looking(self, picture: photos.Picture, settings: DetectOptions) -> Iterator[Look]:
@@ -108,7 +117,7 @@ class Model:
         camera = picture.camera
         if settings.camera is not None:
             camera = calibration.load(settings.camera)
-            calibration.check(camera, *picture.pixels.shape[1::-1], picture.name or "the photo")
+            calibration.check(camera, picture.pixels.shape[1], picture.pixels.shape[0], picture.name)
         with serial_blas():
             yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates, self.each)
 
@@ -132,7 +141,7 @@ class Model:
         extractor = features.load(self.stored.features.name, self.runtime)
         if extractor.identity != self.stored.features:
             raise InputError(
-                f"the model was trained on {self.stored.features}, and this partlift has {extractor.identity}. "
+                f"the model needs {self.stored.features}, and this partlift has {extractor.identity}. "
                 "Use the version of partlift that trained it, or train it again."
             )
         return Grids(extractor)

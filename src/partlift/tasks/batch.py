@@ -2,8 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,24 +19,45 @@ from partlift.files import write_bytes
 from partlift.model.cores import in_order
 from partlift.model.model import Model
 from partlift.options import DetectOptions
+from partlift.tasks.settling import settled
 
 Naming: TypeAlias = Callable[[Pixels, list[Detection]], list[Detection]]
 _PHOTOS_AT_ONCE = 2  # While one is decoded or fitted, the network has the other.
 _FOLDER_RATE = 10.0  # Frames a second, assumed for a folder of frames.
+_FRAME_IDS = 10**7  # A frame's `image_id` is its index plus this times the video's place among the inputs.
 
 
 @dataclass(frozen=True)
 class Job:
-    """One input, and the files that its drawing and its meshes go to."""
+    """One input, its place among them from 0, and the files that its drawing and its meshes go to."""
 
     source: Photo | Video
+    place: int
     drawing: Path | None = None
     mesh: Path | None = None
 
 
+Report: TypeAlias = Callable[[Job, float | InputError], None]  # The share that is done, or why it failed.
+Outcome: TypeAlias = tuple[Job, list[Detection] | InputError]
+
+
+def _reported(outcomes: Iterable[Outcome], report: Report) -> Iterator[Detection]:
+    for job, outcome in outcomes:
+        report(job, outcome if isinstance(outcome, InputError) else 1.0)
+        yield from [] if isinstance(outcome, InputError) else outcome
+
+
 @dataclass(frozen=True)
 class Batch:
-    """`boxes` uses the photos' labelled boxes; `track` takes each folder's photos for a video's frames."""
+    """What to do with each input.
+
+    Attributes:
+        model: The detector.
+        options: Its settings.
+        boxes: Use the photos' labelled boxes.
+        track: Take the photos of a folder whose names differ only in a number for a video's frames.
+        naming: Adds sub-categories.
+    """
 
     model: Model
     options: DetectOptions
@@ -43,30 +65,33 @@ class Batch:
     track: bool = False
     naming: Naming | None = None
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, list[Detection] | InputError]]:
-        """Results in the order of `jobs`: once for a photo, and once for each frame of a video."""
-        for (is_video, _), group in itertools.groupby(jobs, self._sequence):
-            if is_video:
-                for job in group:
-                    yield from ((job, outcome) for outcome in self._video(job))
+    def run(self, jobs: Sequence[Job], report: Report) -> Iterator[Detection]:
+        """Results in the order of `jobs`."""
+        for _, grouped in itertools.groupby(jobs, self._sequence):
+            group = list(grouped)
+            if isinstance(group[0].source, Video):
+                yield from settled(self._video(group[0], group[0].source, report))
             elif self.track:
-                yield from self._frames(group)
+                yield from settled(_reported(self._frames(group), report))
             else:
-                yield from in_order(self._photo, group, min(_PHOTOS_AT_ONCE, self.model.runtime.cores))
+                workers = min(_PHOTOS_AT_ONCE, self.model.runtime.cores, len(group))
+                yield from _reported(in_order(self._photo, group, workers), report)
 
-    def _sequence(self, job: Job) -> tuple[bool, tuple[Path, str] | None]:
-        path = job.source.path
-        return isinstance(job.source, Video), (path.parent, series(path.name)) if self.track else None
+    def _sequence(self, job: Job) -> object:
+        if isinstance(job.source, Video):
+            return job.place
+        return (job.source.path.parent, series(job.source.path.name)) if self.track else None
 
-    def _photo(
-        self, job: Job, find: Callable[[photos.Picture], list[Detection]] | None = None
-    ) -> tuple[Job, list[Detection] | InputError]:
+    def _photo(self, job: Job, find: Callable[[photos.Picture], list[Detection]] | None = None) -> Outcome:
         photo = job.source
         assert isinstance(photo, Photo)
-        given = self._given(photo) if self.boxes else None
         try:
             picture = photos.load(photo)
-            found = find(picture) if find else self.model.detect(picture, boxes=given, **vars(self.options))
+            found = (
+                find(picture)
+                if find
+                else self.model.detect(picture, boxes=self._given(photo), **vars(self.options))
+            )
         except InputError as error:
             return job, error
         found = self._finished(picture.pixels, [replace(each, image_id=photo.id) for each in found], job.mesh)
@@ -74,36 +99,36 @@ class Batch:
             write_bytes(job.drawing, encoding.jpeg(self._drawn(picture.pixels, found)))
         return job, found
 
-    def _given(self, photo: Photo) -> list[Label]:
+    def _given(self, photo: Photo) -> list[Label] | None:
         """With `--category`, the boxes of the model's other categories are passed over."""
-        others = {each.name for each in self.model.categories} - set(self.options.category)
-        return [label for label in photo.labels if not self.options.category or label.category not in others]
+        chosen = self.options.category
+        others = {each.name for each in self.model.categories if chosen and each.name not in chosen}
+        return [label for label in photo.labels if label.category not in others] if self.boxes else None
 
-    def _frames(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, list[Detection] | InputError]]:
+    def _frames(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         tracker = self.model.tracker(**vars(self.options))
-        for index, job in enumerate(jobs):
 
-            def follow(picture: photos.Picture, index: int = index) -> list[Detection]:
-                return [replace(each, frame=index) for each in tracker.update(picture, index / _FOLDER_RATE)]
+        def follow(index: int, picture: photos.Picture) -> list[Detection]:
+            return [replace(each, frame=index) for each in tracker.update(picture, index / _FOLDER_RATE)]
 
-            yield self._photo(job, follow)
+        return (self._photo(job, partial(follow, index)) for index, job in enumerate(jobs))
 
-    def _video(self, job: Job) -> Iterator[list[Detection] | InputError]:
-        clip, tracker = job.source, self.model.tracker(**vars(self.options))
-        assert isinstance(clip, Video)
+    def _video(self, job: Job, clip: Video, report: Report) -> Iterator[Detection]:
+        tracker = self.model.tracker(**vars(self.options))
         try:
-            with ExitStack() as stack:
-                writer = stack.enter_context(video.writing(job.drawing)) if job.drawing else None
+            claimed = video.frame_count(clip) or 1
+            with video.writing(job.drawing) if job.drawing else nullcontext() as writer:
                 for frame in video.frames(clip):
                     found = tracker.update(photos.Picture(frame.pixels, name=clip.file_name), frame.time)
-                    found = [replace(each, frame=frame.index, image_id=frame.index) for each in found]
+                    found = [replace(each, image_id=_FRAME_IDS * job.place + frame.index) for each in found]
                     mesh = job.mesh and job.mesh.with_suffix("") / f"{frame.index:06}.glb"
                     found = self._finished(frame.pixels, found, mesh)
                     if writer:
                         writer.write(self._drawn(frame.pixels, found), frame.time)
-                    yield found
+                    report(job, min((frame.index + 1) / claimed, 1.0))
+                    yield from found
         except InputError as error:
-            yield error
+            report(job, error)
 
     def _finished(self, pixels: Pixels, found: list[Detection], mesh_file: Path | None) -> list[Detection]:
         if mesh_file:

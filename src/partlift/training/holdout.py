@@ -35,12 +35,12 @@ def choose(photos: Sequence[Photo], groups: Array, rng: np.random.Generator) -> 
     chosen: list[Photo] = []
     for group in rng.permutation(len(names)):
         if len(chosen) < wanted and len(chosen) + counts[group] <= 1.5 * wanted:
-            chosen += [photos[i] for i in np.flatnonzero(groups == names[group])]
+            chosen += [photos[i] for i in np.flatnonzero(groups == names[group]).tolist()]
     if 2 * len(chosen) >= wanted:
         return chosen
     smallest = np.where(counts >= wanted / 2, counts, len(photos) + 1).argmin()
     if counts[smallest] <= len(photos) / 2:
-        return [photos[i] for i in np.flatnonzero(groups == names[smallest])]
+        return [photos[i] for i in np.flatnonzero(groups == names[smallest]).tolist()]
     return [photos[i] for i in name_order(photos)[-wanted:]]
 
 

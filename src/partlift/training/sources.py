@@ -1,6 +1,7 @@
 """The photos that training reads, besides those with the category's own labels."""
 
 import itertools
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,8 +37,8 @@ def without(dataset: Dataset, showing: Collection[Photo]) -> tuple[list[Photo], 
 
 def affordable(empty: Sequence[Photo], scales: Scales, budget: int) -> list[Photo]:
     """As many as can be searched in the time of about `budget` small photos."""
-    costs = [sum(np.prod(window.cells) for window in scales.windows(p.width, p.height)) for p in empty]
-    return list(empty[: np.searchsorted(np.cumsum(costs), 1.5 * budget * WHOLE_PHOTO_CELLS) + 1])
+    costs = [sum(math.prod(window.cells) for window in scales.windows(p.width, p.height)) for p in empty]
+    return list(empty[: int(np.searchsorted(np.cumsum(costs), 1.5 * budget * WHOLE_PHOTO_CELLS)) + 1])
 
 
 def loose_photos(folder: Path) -> list[Photo]:
@@ -65,8 +66,8 @@ def _frames(clip: video.Video, most: int) -> Iterator[Photo]:
     kept, stride = list[Photo](), 1
     for frame in video.frames(clip):
         if frame.index % stride == 0:
-            name, size = f"{clip.file_name}#{frame.index}", frame.pixels.shape[1::-1]
-            kept.append(Photo(name, name, clip.path, *size, embedded=encoding.jpeg(frame.pixels)))
+            name, (height, width) = f"{clip.file_name}#{frame.index}", frame.pixels.shape[:2]
+            kept.append(Photo(name, name, clip.path, width, height, embedded=encoding.jpeg(frame.pixels)))
         if len(kept) > most:
             kept, stride = kept[::2], 2 * stride
     yield from kept

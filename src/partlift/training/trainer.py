@@ -55,7 +55,7 @@ def train(
 
 
 def _teachable(dataset: Dataset, named: bool) -> list[Category]:
-    """Exports list categories that were hardly used. Those are left out, unless asked for or the only ones."""
+    """Exports list categories that were hardly used. Those are left out, unless they are the point."""
     counts = {category: sum(1 for _ in dataset.objects(category.name)) for category in dataset.categories}
     enough = [category for category, count in counts.items() if count >= _FEWEST_OBJECTS]
     lacking = any(each.landmarks and counts[each] for each in counts) and not any(
@@ -66,8 +66,8 @@ def _teachable(dataset: Dataset, named: bool) -> list[Category]:
             continue
         if named or lacking or not enough:
             raise InputError(
-                f'{dataset.source}: too few labels. "{category.name}" has {count} objects, and training needs at '
-                f"least {_FEWEST_OBJECTS}. Label 20 or more, seen from different sides."
+                f'{dataset.source}: too few labels. "{category.name}" has {count} objects, and training '
+                f"needs at least {_FEWEST_OBJECTS}. Label 20 or more, seen from different sides."
             )
         if count:
             logger.warning('"%s" is left out: it has only %d objects.', category.name, count)
@@ -140,7 +140,7 @@ class _Job:
             _some(empty, shop.recipe.backgrounds, rng), shop.scales, shop.recipe.backgrounds
         )
 
-        layout = learned and Layout(learned.shape)
+        layout = Layout(learned.shape) if learned else None
         placed = examples.placements(learned, layout) if learned and layout else {}
         distance = float(np.median(learned.fits.focal_px / learned.fits.scale_px)) if learned else 0.0
         scenes = examples.scenes(shown, name, placed)

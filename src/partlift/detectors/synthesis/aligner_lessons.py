@@ -29,8 +29,9 @@ from partlift.parts.layout import Layout
 _BATCH = 8
 _BUMP_CELLS = 0.6  # The width of a labelled part's target. Any narrower could not say where in a cell it is.
 _VIEW_BUMP_DEG = 10
-_NOISE = 0.5
-_COVERED_SHARE = 0.3  # Crops that get a piece of another over them, as an occluder.
+_NOISE = 0.7  # Of the features' own spread.
+_BLANKED_SHARE = 0.15  # Of the cells, so that a part is also found from its surroundings.
+_COVERED_SHARE = 0.45  # Crops that get a piece of another over them, as an occluder.
 _VIEW_WEIGHT = 0.3
 _VISIBLE_WEIGHT = 1.0
 _SHIFTED_SHARE = 0.5
@@ -105,9 +106,10 @@ def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> 
                 rng.integers(0, CROP_CELLS - size + 1),
                 rng.integers(0, 2, 2) * (CROP_CELLS - size),
             )
-            piece = lessons[rng.integers(len(lessons))].inputs[source[1] :, source[0] :, :-1]
+            piece = lessons[int(rng.integers(len(lessons)))].inputs[source[1] :, source[0] :, :-1]
             inputs[y : y + size[1], x : x + size[0], :-1] = piece[: size[1], : size[0]]
             visible[boxes.contains(FINE * np.array([x, y, *size]), points)] = 0
+    taught.inputs[rng.random(taught.inputs.shape[:3]) < _BLANKED_SHARE] = 0
     return taught, noise.like(taught.inputs, _NOISE)
 
 

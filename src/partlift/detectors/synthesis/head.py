@@ -48,7 +48,7 @@ class Head:
 
     @property
     def shape(self) -> ShapeModel | None:
-        return self.aligner and self.aligner.layout.shape
+        return self.aligner.layout.shape if self.aligner else None
 
     def propose(self, look: Look, min_score: float) -> Votes:
         """Boxes that could still reach `min_score` on a closer look, best first."""
@@ -59,7 +59,7 @@ class Head:
             levels.append(votes[(cells < _LARGEST_ON_FINE_LEVEL) | (level == 0)])
         votes = Votes.joined(levels).within(look.frame)
         votes = votes[votes.scores > _FAINTEST_PROPOSAL / 2].counted()
-        best_case = self.calibration.probability([_evidence(score, 1.0) for score in votes.scores])
+        best_case = self.calibration.probability(np.array([_evidence(score, 1.0) for score in votes.scores]))
         return votes[(votes.scores >= _FAINTEST_PROPOSAL) & (best_case >= min_score)]
 
     def confirm(self, look: Look, box: Box, proposed: float, min_score: float) -> Sighting | None:

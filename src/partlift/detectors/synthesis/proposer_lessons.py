@@ -25,7 +25,7 @@ _NOISE = 0.5
 _FOCUS = 2.0
 _BOX_WEIGHT = 2.0
 _INSIDE_WEIGHT = 1.0
-_DECOYS = 0.0
+_DECOYS = 0.12
 _CENTRE, _INSIDE, _COUNTS, _SHARE = range(4)  # A cell's targets; its four reaches follow.
 
 
@@ -65,7 +65,7 @@ class Lesson:
         return cls(grid, targets)
 
 
-def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> tuple[Array, Array]:
+def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> tuple[Array, ...]:
     """Random squares of `CROP_CELLS` from random lessons; a smaller lesson is padded."""
     grids = np.zeros((_BATCH, CROP_CELLS, CROP_CELLS, lessons[0].grid.shape[-1]), np.float16)
     targets = np.zeros((*grids.shape[:3], 8), np.float32)
@@ -85,7 +85,7 @@ def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> 
     return grids, keep, foreign + noise.like(grids, _NOISE), targets
 
 
-def loss(weights: network.Weights, taught: tuple[Any, Any]) -> Any:
+def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
     grids, keep, noise, targets = taught
     outputs, _ = network.forward(weights, grids * keep + noise, jnp)
     centre, inside, counts, share = (targets[..., i] for i in (_CENTRE, _INSIDE, _COUNTS, _SHARE))

@@ -10,15 +10,15 @@ class Recipe:
     """For one category. The three counts of views set the time spent on features, and the steps the rest."""
 
     features: FeatureName = "dinov2"
-    crops: int = 700
+    crops: int = 600
     surroundings: int = 200
     mistakes: int = 60
     backgrounds: int = 80  # Unlabelled photos that are searched, at a small photo's cost each.
     channels: int = 256
     proposer_width: int = 64
-    proposer_steps: int = 800
-    aligner_width: int = 128
-    aligner_steps: int = 700
+    proposer_steps: int = 1000
+    aligner_width: int = 64
+    aligner_steps: int = 1000
     thorough: bool = False
 
     def scaled(self, effort: float) -> "Recipe":

@@ -35,7 +35,7 @@ from partlift.parts.templates import Templates
 from partlift.progress import Progress, steps
 
 _EMBEDDING_VIEWS, _EMBEDDING_CELLS = 160, 100  # The sample that the principal components come from.
-_SUSPECT_SCORE = 0.45  # An unlabelled photo with a proposal above this may show an object.
+_SUSPECT_SCORE = 0.5  # An unlabelled photo with a detection above this may show an object.
 _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
@@ -116,7 +116,7 @@ class Teacher:
     def head(self) -> Head:
         """The head as it stands."""
         proposing, *aligning = (course.descent.weights for course in self._courses)
-        aligner = self._layout and Aligner(self._layout, aligning[0], self._templates)
+        aligner = Aligner(self._layout, aligning[0], self._templates) if self._layout else None
         return Head(self._category, self._embedding, proposing, aligner, self._shop.recipe.thorough)
 
     def practise(self, share: float, held_out: Collection[Photo] = ()) -> None:
@@ -143,11 +143,12 @@ class Teacher:
 
         def search(scene: Scene) -> list[tuple[View, Array]]:
             look = Look(photos.load(scene.photo).pixels, None, shop.grids, shop.scales)
-            votes = head.propose(look, min_score=0)
+            votes = head.propose(look, _SUSPECT_SCORE)
             in_crowd = (boxes.covered(votes.boxes[:, None], scene.crowds) > 0.5).any(axis=1)
-            suspects = votes[(votes.scores > _SUSPECT_SCORE / 2) & ~in_crowd]
+            suspects = votes[~in_crowd]
             if any(
-                head.confirm(look, *each, 0.5) for each in zip(suspects.boxes, suspects.scores, strict=True)
+                head.confirm(look, *each, _SUSPECT_SCORE)
+                for each in zip(suspects.boxes, suspects.scores, strict=True)
             ):
                 return []
             return [(View(scene, w, scene.frame), self._embed(features)) for w, features in look.pyramid]
@@ -162,7 +163,7 @@ class Teacher:
 
     def study_mistakes(self) -> None:
         """Crop what the proposer takes for an object and is not: the hard negatives of a closer look."""
-        weights, mistakes = self._courses[0].descent.weights, []
+        weights, mistakes = self._courses[0].descent.weights, list[tuple[float, View]]()
         for view, grid in self._surroundings:
             votes = proposer.Votes.cast(weights, grid.astype(np.float32), view.window).within(view.frame)
             votes = votes[votes.scores > _MISTAKE_SCORE].counted(limit=8)
