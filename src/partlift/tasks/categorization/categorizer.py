@@ -134,37 +134,29 @@ class Categorizer:
         wanted = [found for found in detections if not alike or found.category in alike]
         if not wanted:
             return list(detections)
-        own = [found if self._can_use(found) else None for found in wanted]
-        subjects = self.subjects(photos.load(photo), [found.bbox for found in wanted], own)
-        named = dict(zip(wanted, self.classify(subjects), strict=True))
+        picture = photos.load(photo)
+        readings = [self.readings(picture, d.bbox, d if self._can_use(d) else None) for d in wanted]
+        named = dict(zip(wanted, self.classify(readings), strict=True))
         return [replace(d, sub_category=named[d].category.name) if d in named else d for d in detections]
 
-    def subjects(
-        self, picture: photos.Picture, boxes: Sequence[Box], known: Sequence[Detection | None]
-    ) -> list[Subject]:
-        """The objects in `boxes`. Those whose landmarks are needed and not `known` get the detector's."""
-        subjects = []
-        for box, found in zip(boxes, known, strict=True):
-            if self.needs_landmarks and found is None:
-                [found] = self._detector.detect(picture, boxes=[[*box[:2], *np.maximum(box[2:], 1)]])
-            subjects.append(
-                Subject.cut(picture.pixels, box, found if self.needs_landmarks else None, self.stored.shape)
-            )
-        return subjects
+    def readings(self, picture: photos.Picture, box: Box, known: Detection | None = None) -> list[Subject]:
+        """The object in `box`, once for each place where its landmarks may be, unless they are `known`."""
+        stored = self.stored
+        if not self.needs_landmarks or stored.shape is None:
+            return [Subject.cut(picture.pixels, box)]
+        if known:
+            return [Subject.cut(picture.pixels, box, known, stored.shape)]
+        [found] = self._detector.detect(picture, boxes=[[*box[:2], *np.maximum(box[2:], 1)]])
+        readings = outreach.readings(found, stored.merged, stored.shape, stored.fringe)
+        return [Subject.cut(picture.pixels, box, reading, stored.shape) for reading in readings]
 
     def classify(
-        self, subjects: Sequence[Subject], each: Callable[..., Iterable[Any]] = map, *, labelled: bool = False
+        self, readings: Sequence[Sequence[Subject]], each: Callable[..., Iterable[Any]] = map
     ) -> list[Verdict]:
-        """Name many objects at once, sharing the work out by `each`. `labelled` landmarks are not doubted."""
-        if not subjects:
+        """Name many objects at once, each by its most telling reading. `each` shares out the work."""
+        if not readings:
             return []
-        stored, describer = self.stored, self._describer
-        readings = [
-            outreach.readings(subject, stored.shape, stored.fringe)
-            if stored.shape and not labelled
-            else [subject]
-            for subject in subjects
-        ]
+        stored, describer = self.stored, self.describer
         flat = [reading for some in readings for reading in some]
         described = Descriptors.joined(
             list(each(describer.normalized if self.needs_landmarks else describer.agnostic, flat))
@@ -187,7 +179,7 @@ class Categorizer:
 
     def _retargeted_scores(self, subject: Subject, distances: Array) -> Array:
         trial = retargeting.trial(
-            self._describer, subject, distances, self.stored.classifier.classes, self._cutout
+            self.describer, subject, distances, self.stored.classifier.classes, self._cutout
         )
         return trial.scores(self.stored.choice.setting, len(self.stored.categories))
 
@@ -206,7 +198,7 @@ class Categorizer:
         return Model(self.stored.detector, replace(self.runtime, threads=1))
 
     @cached_property
-    def _describer(self) -> Describer:
+    def describer(self) -> Describer:
         extractor = features.load(self.stored.identity.name, replace(self.runtime, threads=1))
         if extractor.identity != self.stored.identity:
             raise InputError(
@@ -218,5 +210,5 @@ class Categorizer:
     @cached_property
     def _cutout(self) -> Callable[[int], Cutout]:
         return lru_cache(_CACHED_CUTOUTS)(
-            lambda at: self._describer.cutout(self.stored.exemplars[at].subject())
+            lambda at: self.describer.cutout(self.stored.exemplars[at].subject())
         )

@@ -6,13 +6,14 @@ box the categorizer also reads each other face as the front, and keeps the readi
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from partlift.arrays import Array
 from partlift.data import encoding, photos
-from partlift.data.dataset import HIDDEN, VISIBLE, Label, Photo
+from partlift.data.dataset import HIDDEN, VISIBLE, Category, Label, Photo
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.render import views
@@ -20,10 +21,13 @@ from partlift.shape.morphable import ShapeModel
 from partlift.shape.symmetry import renumbering, upright_turns
 from partlift.tasks.categorization.representations import turned
 from partlift.tasks.categorization.subjects import Subject
-from partlift.tasks.label_fits import reread
+from partlift.tasks.label_fits import fitted, reread
 
 _LARGEST_TURN_DEG = 45.0  # Beyond this, too much of a view is made up.
 _REACH_DEG = 35.0  # Past the nearest labelled azimuth. Less than a turn, to leave a choice of sources.
+_DOUBT_DEG = (
+    50.0  # Likewise, for readings. It allows for a detector whose azimuths lean to the labelled ones.
+)
 _COVERED_DEG = 4.0  # An azimuth needs no help if some object is seen from so near it.
 _SOURCES = 0.25  # The share of the objects, the nearest in azimuth, from which a new view may come.
 _MOST = 300
@@ -35,27 +39,36 @@ def _gaps(azimuths_deg: Array, period: int) -> Array:
     return (np.arange(period)[:, None] - azimuths_deg + period / 2) % period - period / 2
 
 
-def fringe(azimuths_deg: Array, period: int = 360) -> Array:
+def fringe(azimuths_deg: Array, reach_deg: float = _DOUBT_DEG, period: int = 360) -> Array:
     """(period,) whether each degree of azimuth lies past the labelled ones, but within reach of them."""
     nearest_deg = np.abs(_gaps(azimuths_deg, period)).min(1, initial=period)
-    return (nearest_deg > _COVERED_DEG) & (nearest_deg <= _REACH_DEG)
+    return (nearest_deg > _COVERED_DEG) & (nearest_deg <= reach_deg)
 
 
-def readings(subject: Subject, shape: ShapeModel, in_fringe: Array) -> list[Subject]:
-    """A detected object, then each quarter turn of a box that puts it in the fringe."""
-    if subject.found is None or shape.kind != "cuboid" or len(shape.turns) > 1:
-        return [subject]
-    corners = np.sign(shape.mean)
-    others = (reread(subject.found, turn, renumbering(corners, turn)) for turn in upright_turns(4)[1::2])
-    doubted = [
-        found for found in others if found.viewpoint and in_fringe[round(found.viewpoint.azimuth) % 360]
+def readings(found: Detection, category: Category, shape: ShapeModel, in_fringe: Array) -> list[Detection]:
+    """A detection and its alternatives; for a box, also each quarter turn of them that lies in the fringe."""
+    assert found.image_size is not None
+    photo = Photo(0, "", Path(), *found.image_size, camera=found.intrinsics)
+    labels = [
+        Label(0, category.name, found.bbox, other.keypoints[:, :2], other.keypoints[:, 2])
+        for other in found.alternatives
     ]
-    return [subject, *(replace(subject, found=found) for found in doubted)]
+    own = [found, *filter(None, fitted(category, shape, [(photo, label) for label in labels]))]
+    if shape.kind != "cuboid" or len(shape.turns) > 1:
+        return own
+    quarters = [(turn, renumbering(np.sign(shape.mean), turn)) for turn in upright_turns(4)[1::2]]
+    others = (reread(each, *quarter) for each in own for quarter in quarters)
+    return own + [
+        each for each in others if each.viewpoint and in_fringe[round(each.viewpoint.azimuth) % 360]
+    ]
 
 
 def planned_turns(azimuths_deg: Array, symmetry: int, rng: np.random.Generator) -> list[tuple[int, float]]:
     """Objects, and the azimuth to add to each, that fill the fringe as densely as the labelled azimuths."""
-    gaps, wanted = _gaps(azimuths_deg, 360 // symmetry), np.flatnonzero(fringe(azimuths_deg, 360 // symmetry))
+    gaps, wanted = (
+        _gaps(azimuths_deg, 360 // symmetry),
+        np.flatnonzero(fringe(azimuths_deg, _REACH_DEG, 360 // symmetry)),
+    )
     covered = (np.abs(gaps).min(1) <= _COVERED_DEG).sum()
     count = min(round(len(azimuths_deg) * len(wanted) / max(covered, len(wanted))), _MOST)
     plan = []

@@ -48,22 +48,21 @@ def predict(
     ids = {category.name: category.id for category in (*stored.categories, *dataset.categories)}
     results, failed = [], {}
 
-    def cut(photo: Photo) -> list[tuple[Photo, Label, Subject]]:
+    def cut(photo: Photo) -> list[tuple[Photo, Label, list[Subject]]]:
         try:
             picture, labels = photos.load(photo), _objects(photo)
         except InputError as error:
             logger.error(error)
             failed[photo] = str(error)
             return []
-        subjects = categorizer.subjects(
-            picture, [each.box for each in labels], [poses.get(each) for each in labels]
-        )
-        return [(photo, label, subject) for label, subject in zip(labels, subjects, strict=True)]
+        return [
+            (photo, label, categorizer.readings(picture, label.box, poses.get(label))) for label in labels
+        ]
 
     with workers(categorizer.runtime) as each:
         for first in steps(range(0, len(shown), _BATCH), "Naming objects", progress):
             batch = [one for some in each(cut, shown[first : first + _BATCH]) for one in some]
-            verdicts = categorizer.classify([subject for _, _, subject in batch], each, labelled=bool(poses))
+            verdicts = categorizer.classify([readings for _, _, readings in batch], each)
             for (photo, label, _), verdict in zip(batch, verdicts, strict=True):
                 results.append(_result(photo, label, verdict, ids[verdict.category.name], stored.merged))
     if not results:

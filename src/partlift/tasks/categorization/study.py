@@ -48,7 +48,7 @@ class Study:
     runtime: RuntimeOptions
     each: Callable[..., Iterable[Any]]
     progress: Progress
-    _describers: dict[str, Describer] = field(default_factory=dict)
+    describers: dict[str, Describer] = field(default_factory=dict)
     _described: dict[tuple[Any, ...], Descriptors] = field(default_factory=dict)
 
     def best(self) -> Stored:
@@ -224,11 +224,11 @@ class Study:
         return done
 
     def _describer(self, name: str) -> Describer:
-        if name not in self._describers:
-            self._describers[name] = Describer(
+        if name not in self.describers:
+            self.describers[name] = Describer(
                 features.load(name, replace(self.runtime, threads=1)), self.lessons.shape
             )
-        return self._describers[name]
+        return self.describers[name]
 
     @cached_property
     def _weights(self) -> Array:
