@@ -1,13 +1,13 @@
 """The studio: the clicks that its assistance saves, and how soon it answers.
 
 The replay labels voc/car_train.json in the file's order, through the functions that the page calls. The
-first 20 photos are labelled plainly. A default model is trained on the true labels of the first 20, 50 and
-90 photos, with no background photo, and pre-labels those up to the next training from the pixels alone. A
-true object takes the pre-label that overlaps it most (IoU 0.5 or more). One without gets four clicks, on
-its first four landmarks, visible ones first. Then, as long as any suggestion is more than a tenth of the
-true box's longer side off, the one that is furthest off is clicked and the others are fitted again. Plain
-labelling is one click for each landmark. Key presses, to remove a false object or to change a flag, are
-counted apart.
+first 20 photos are labelled plainly. A default model is trained on the true labels of the first 20 photos
+and again on the first 60, with no background photo, and pre-labels those up to the next training from the
+pixels alone. A true object takes the pre-label that overlaps it most (IoU 0.5 or more). One without gets
+four clicks, on its first four landmarks, visible ones first. Then, as long as any suggestion is more than a
+tenth of the true box's longer side off, the one that is furthest off is clicked and the others are fitted
+again. Plain labelling is one click for each landmark. Key presses, to remove a false object or to change a
+flag, are counted apart.
 """
 
 import os
@@ -32,7 +32,7 @@ from partlift.shape.morphable import ShapeModel
 from partlift.studio import assistance
 from partlift.studio.sheet import ENOUGH_POINTS, Outline, Point
 
-TRAINED_AT = (20, 50, 90)
+TRAINED_AT = (20, 60)
 TOLERANCE = 0.1
 MANY_PHOTOS = 5000
 Prelabelled = tuple[Photo, list[Outline], ShapeModel]

@@ -55,11 +55,14 @@ def test_nothing_outside_the_folder_is_served(root, server):
     assert server.call("GET", "/static/../server.py").status == 404
 
 
-def test_a_photo_is_served_upright(root, server):
+def test_a_photo_is_served_upright_with_no_turn_left_to_the_browser(root, server):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.new("RGB", (60, 40)).save(root / "a.jpg", exif=exif)
-    assert Image.open(io.BytesIO(server.call("GET", "/api/photo", name="a.jpg").content)).size == (40, 60)
+    for turn, size in [(6, (40, 60)), (1, (60, 40))]:
+        exif[0x0112] = turn
+        Image.new("RGB", (60, 40)).save(root / "a.jpg", exif=exif)
+        for route in ("photo", "thumbnail"):
+            served = Image.open(io.BytesIO(server.call("GET", f"/api/{route}", name="a.jpg").content))
+            assert (served.size, dict(served.getexif())) == (size, {})
 
 
 def test_uploads_are_limited_checked_and_kept_apart(root, server):

@@ -8,9 +8,7 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 from msgspec import Meta, Struct
 
-from partlift.data import photos
 from partlift.data.dataset import Photo
-from partlift.data.encoding import jpeg
 from partlift.errors import InputError
 from partlift.studio import pictures, schema
 from partlift.studio.routes.wire import Open, answer, body
@@ -33,7 +31,7 @@ class FitRequest(Struct):
 
 @router.get("/photo")
 def photo(session: Open, request: Request, name: str) -> Response:
-    return _picture(request, session.folder.photo(name), lambda each: jpeg(photos.load(each).pixels))
+    return _picture(request, session.folder.photo(name), pictures.whole)
 
 
 @router.get("/thumbnail")

@@ -9,9 +9,11 @@ import { trainPage } from "./pages/train.js";
 import { tryPage } from "./pages/try.js";
 import { poll, project, refresh } from "./project.js";
 
+const RESCAN_AFTER_MS = 1000; // Photos copied in since the server last looked can wait until the page is up.
+const rescan = () => post("rescan").catch(() => {});
+
 addEventListener("unhandledrejection", (event) => toast(event.reason.message, { kind: "error" }));
 
-await post("rescan");
 await refresh();
 document.getElementById("project-name").textContent = project.name;
 document.title = `${project.name} · partlift studio`;
@@ -46,8 +48,9 @@ addEventListener("hashchange", route);
 addEventListener("keydown", (event) => {
   if (!document.querySelector("dialog[open]")) current.key?.(event);
 });
-addEventListener("focus", () => post("rescan").catch(() => {}));
+addEventListener("focus", rescan);
 onDrop((files) => (current.drop ?? pages.label.drop)(files));
 project.addEventListener("status", showActivity);
 route();
 poll();
+setTimeout(rescan, RESCAN_AFTER_MS);
