@@ -164,3 +164,14 @@ def test_a_large_hole_is_filled_without_a_trace_and_the_rest_is_untouched():
     filled = inpaint(np.where(hole[..., None], 255, pixels), hole)
     np.testing.assert_array_equal(filled[~hole], pixels[~hole])
     assert np.abs(filled[hole].astype(int) - 80).max() <= 2
+
+
+def test_uncertain_corners_bring_no_background_onto_a_face_and_keep_the_identity():
+    white = dict.fromkeys(PRINTS, np.full((64, 64, 3), 255, np.uint8))
+    photo = cuboids.render(cuboids.detection(35, 25, size=(0.78, 0.975, 0.88)), white)
+    sure, unsure = (
+        views.cut_out(photo, replace(FOUND, sigma=np.full(8, s)), cuboids.SHAPE) for s in (0, 5.0)
+    )
+    tainted = [(cutout.skin.atlas.texels.min(axis=2) < 200).mean() for cutout in (sure, unsure)]
+    assert tainted[1] < tainted[0] / 10
+    np.testing.assert_array_equal(unsure.view(FOUND).pixels, photo)

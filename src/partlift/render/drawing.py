@@ -69,16 +69,19 @@ def _draw_object(
     box = np.asarray(found.bbox, float)
     side = min(float(boxes.longer_side(box)), 2 * photo_px)
     # Lines follow the photo's size, so that they survive its being shrunk, but never bury a small object.
-    stroke = max(min(photo_px / 330, side / 60), photo_px / 900, 0.85)
+    stroke = max(min(photo_px / 300, side / 70), photo_px / 900, 0.85)
     usable = (np.abs(found.keypoints[:, :2]) < _FAR_PX).all(axis=1)
     points = found.keypoints[:, :2]
     extent = np.vstack([points[usable], box[:2], box[:2] + box[2:]])
     reach = side / 8 + 8 * stroke
     sheet = Overlay(picture, extent.min(axis=0) - reach, extent.max(axis=0) + reach)
 
-    for point, sigma, use in zip(points, np.nan_to_num(found.sigma), usable, strict=False):
-        if use and sigma > 2 * stroke:
-            sheet.circle(point, min(sigma, side / 8), colour, opacity=0.22)
+    radii = np.minimum(np.nan_to_num(found.sigma), side / 8)
+    for index in np.argsort(-radii):
+        if (
+            usable[index] and radii[index] > 2 * stroke
+        ):  # Wide halos are fainter, or they would veil the object.
+            sheet.circle(points[index], radii[index], colour, opacity=min(0.008 * side / radii[index], 0.25))
     _draw_box(sheet, box, colour, stroke)
     states = found.visibility or tuple("visible" if v == 2 else "occluded" for v in found.keypoints[:, 2])
     _draw_wireframe(

@@ -15,6 +15,9 @@ _CELLS = 176  # Along the longer side of the mask. GrabCut's time grows faster t
 _CONTEXT = 0.12  # The share of the object's size, all round it, in which the background's colours are learnt.
 _STRAY_CELLS = 6  # How far the object may stick out past its surface, as a mirror or an aerial does.
 _GRABCUT_ROUNDS = 2
+_MOST_DOUBT = (
+    0.025  # Of the object's size. More keeps more background off a face, and crops more of its print.
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +30,16 @@ class Outline:
     cell_px: float
 
     @classmethod
-    def round(cls, points_px: Points2D) -> "Outline":
-        """The convex hull of points (N, 2)."""
+    def round(cls, points_px: Points2D, doubt_px: float = 0) -> "Outline":
+        """The convex hull of points (N, 2), and as doubtful what is within `doubt_px` of it."""
         box = boxes.around(points_px)
         margin = _CONTEXT * max(float(boxes.longer_side(box)), 1)
         cell_px = float(boxes.longer_side(box) + 2 * margin) / _CELLS
         columns, rows = np.ceil((box[2:] + 2 * margin) / cell_px).astype(int)
         blank = np.zeros((rows, columns), np.uint8)
         empty = cls(blank, blank, box[:2] - margin, cell_px)
-        return replace(empty, mask=empty.hull(points_px))
+        mask = empty.hull(points_px)
+        return replace(empty, mask=mask, doubtful=_grown(mask, int(doubt_px / cell_px)))
 
     def hull(self, points_px: Points2D) -> Array:
         """The convex hull of points (N, 2) as a mask on this outline's cells."""
@@ -58,6 +62,12 @@ class Outline:
     def fixed(self, points_px: Points2D) -> Array:
         """Positions in the masks for OpenCV's drawing, with 4 bits after the point."""
         return np.round(((points_px - self.origin_px) / self.cell_px - 0.5) * 16).astype(np.int32)
+
+
+def doubt_px(found: Detection) -> float:
+    """How far a cuboid's true edges may be from those between its detected corners."""
+    typical = np.median(found.sigma) if len(found.sigma) else 0
+    return float(min(typical, _MOST_DOUBT * boxes.longer_side(boxes.around(found.keypoints[:, :2]))))
 
 
 def cut_outline(

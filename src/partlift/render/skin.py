@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
+from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from partlift.arrays import Array, Pixels, Points2D, Points3D
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.render.grid import MIRROR, Grid
+from partlift.render.outline import doubt_px
 from partlift.render.raster import rasterize
 from partlift.render.surface import Surface, project
 from partlift.render.texture import Texture
@@ -61,6 +63,18 @@ def facing(grid: Grid, vertices: Points3D, found: Detection) -> Array:
     return np.einsum("vi,vi->v", grid.normals(vertices), to_eye) / np.linalg.norm(to_eye, axis=1)
 
 
+def _drawn_in(points_px: Points2D, margin_px: float) -> Points2D:
+    """Points (V, 2) moved to at least `margin_px` inside the nearest edge of their convex hull."""
+    if not margin_px:
+        return points_px
+    edges = ConvexHull(points_px, qhull_options="QJ").equations
+    outside = points_px @ edges[:, :2].T + edges[:, 2]
+    return (
+        points_px
+        - np.maximum(outside.max(axis=1) + margin_px, 0)[:, None] * edges[outside.argmax(axis=1), :2]
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Skin:
     """For each of a surface's V vertices, where the photo shows it and its D counterparts."""
@@ -68,6 +82,7 @@ class Skin:
     grid: Grid
     photo: Texture
     source: Array  # (V, 3) homogeneous pixels, which interpolate to a homography over a flat face
+    inset: Array  # (V, 3) the same, drawn in from the outline as far as the background may reach
     facing: Array  # (V,) cosine to the camera; 0 where the photo does not show the vertex
     counterparts: Array  # (D, V) vertex indices; the first row is each vertex itself
     shares: Array  # (D + 1, V) how much each counterpart gives, and last how much none can
@@ -90,8 +105,12 @@ class Skin:
         # Fading must not reach round the outline, where a counterpart's pixels show something else.
         shares[:-1] *= cosine[counterparts] > 0
         shares[-1] += 1e-6
-        source = np.column_stack([points_px, np.ones(len(depth))]) * np.maximum(depth, 1e-9)[:, None]
-        return cls(grid, photo, source, cosine, counterparts, shares / shares.sum(axis=0))
+        inset_px = _drawn_in(points_px, doubt_px(found) if shape.kind == "cuboid" else 0)
+        source, inset = (
+            np.column_stack([each, np.ones(len(depth))]) * np.maximum(depth, 1e-9)[:, None]
+            for each in (points_px, inset_px)
+        )
+        return cls(grid, photo, source, inset, cosine, counterparts, shares / shares.sum(axis=0))
 
     @property
     def source_px(self) -> Points2D:
@@ -113,11 +132,11 @@ class Skin:
         """The six sides' colours at about the photo's own detail, laid out by `Grid.atlas_px`."""
         side_px = self.chart_px
         corners_px = self.grid.atlas_px(side_px) % side_px
-        charts = [self.flat(side, corners_px, (side_px, side_px)) for side in range(6)]
+        charts = [self.flat(side, self.inset, corners_px, (side_px, side_px)) for side in range(6)]
         return Texture(np.vstack([np.hstack(charts[:3]), np.hstack(charts[3:])]), np.zeros(2))
 
-    def flat(self, side: int, points_px: Points2D, size: tuple[int, int]) -> Pixels:
-        """The colours of one side of the grid, laid flat at `points_px` (V, 2)."""
+    def flat(self, side: int, source: Array, points_px: Points2D, size: tuple[int, int]) -> Pixels:
+        """The colours of one side of the grid, read at `source` and laid flat at `points_px` (V, 2)."""
         faces, step_px = self.grid.faces.reshape(6, -1, 3)[side], self.object_px / max(size) / 1.5
         raster = rasterize(points_px, np.ones(len(points_px)), faces, size)
         used = self.shares[:, faces].max(axis=(1, 2)) > 0.02
@@ -127,7 +146,7 @@ class Skin:
             if donor == len(self.counterparts):
                 colours = cv2.convertScaleAbs(raster.interpolate(self._spread_colours))
             else:
-                x, y, w = cv2.split(raster.interpolate(self.source[self.counterparts[donor]]))
+                x, y, w = cv2.split(raster.interpolate(source[self.counterparts[donor]]))
                 w = np.maximum(w, 1e-12)
                 colours = self.photo.at(x / w, y / w, step_px, cv2.INTER_CUBIC)
             share = raster.interpolate(self.shares[donor, :, None])[..., 0]

@@ -15,7 +15,7 @@ from partlift.arrays import Array, Pixels, Points2D, Points3D
 from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.render.grid import MIRROR, Grid, cube_grid
-from partlift.render.outline import Outline, cut_outline
+from partlift.render.outline import Outline, cut_outline, doubt_px
 from partlift.shape.morphable import ShapeModel
 
 _CUBOID_CELLS = 6  # One would do for flat faces and a perfect lens; more follow labels and lenses that bend.
@@ -60,7 +60,7 @@ def cuboid_surface(found: Detection) -> tuple[Surface, Outline]:
     signs = np.sign(found.shape_3d - found.shape_3d.mean(axis=0))
     pull = ((1 + grid.points[:, None] * signs) / 2).prod(axis=-1)
     surface = Surface(grid, pull @ found.landmarks_3d, found.landmarks_3d, pull)
-    return surface, Outline.round(project(surface.vertices, found)[0])
+    return surface, Outline.round(project(surface.vertices, found)[0], doubt_px(found))
 
 
 def fitted_surface(pixels: Pixels, found: Detection, model: ShapeModel) -> tuple[Surface, Outline]:

@@ -128,7 +128,7 @@ class Cutout:
             width, height = (
                 np.maximum(np.round(lengths[side] / lengths.max() * side_px), 1).astype(int).tolist()
             )
-            pixels = self.skin.flat(side, grid.chart * (width, height), (width, height))
+            pixels = self.skin.flat(side, self.skin.source, grid.chart * (width, height), (width, height))
             faces[name] = Face(pixels, seen=bool(self.skin.shares[0, grid.side == side].mean() > 0.25))
         return faces
 
@@ -144,7 +144,8 @@ class Cutout:
         # The photo's own pixels are better than the atlas's until the new view stretches them.
         stretch = np.maximum(facing(grid, vertices, target), 1e-3) / np.maximum(skin.facing, 1e-6)
         direct = np.maximum(skin.shares[0], np.maximum(skirted * np.interp(stretch, (1.5, 3), (1, 0)), still))
-        values = np.column_stack([skin.source, direct, grid.atlas_px(skin.chart_px)])
+        source = skin.inset + still * (skin.source - skin.inset)
+        values = np.column_stack([source, direct, grid.atlas_px(skin.chart_px)])
         points_px, depth = project(vertices, target)
         faces = grid.faces
         if skirted:
