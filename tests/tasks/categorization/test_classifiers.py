@@ -33,7 +33,7 @@ def test_tuning_finds_the_one_picture_that_tells(classifier):
     )
     tuned = classifiers.tune(classifier, None, [trial], classes[15:], np.ones(45), 3)
     assert tuned.setting.picture == 1
-    assert (tuned.scores.argmax(1) == classes[15:]).mean() > 0.95
+    assert (tuned.said == classes[15:]).mean() > 0.95
 
 
 def test_folds_keep_groups_whole_and_hold_out_bands_of_viewpoints():

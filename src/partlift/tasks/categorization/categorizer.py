@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from partlift import features, store
 from partlift.arrays import Array, Box, Points2D
@@ -25,6 +24,7 @@ from partlift.options import RuntimeOptions
 from partlift.render.views import Cutout
 from partlift.shape.morphable import ShapeModel
 from partlift.tasks.categorization import outreach, retargeting
+from partlift.tasks.categorization.calibration import Calibration
 from partlift.tasks.categorization.classifiers import Classifier, Setting
 from partlift.tasks.categorization.options import ALIGNED, PoseName
 from partlift.tasks.categorization.representations import Describer, Descriptors
@@ -62,7 +62,7 @@ class Stored:
         tried: Every combination that cross-validation compared.
         views: The training views that the classifier refers to.
         classifier: For `retargeted`, the one that draws up the shortlist.
-        sharpness: Scores are multiplied by this before the softmax.
+        calibration: Turns scores into probabilities.
         exemplars: For `retargeted`, the object in each of `views`.
     """
 
@@ -76,7 +76,7 @@ class Stored:
     tried: tuple[Choice, ...]
     views: Descriptors
     classifier: Classifier
-    sharpness: float
+    calibration: Calibration
     exemplars: tuple[Exemplar, ...] = ()
 
 
@@ -158,9 +158,7 @@ class Categorizer:
             return []
         stored, describer = self.stored, self.describer
         flat = [reading for some in readings for reading in some]
-        described = Descriptors.joined(
-            list(each(describer.normalized if self.needs_landmarks else describer.agnostic, flat))
-        )
+        described = Descriptors.joined(list(each(partial(describer.query, stored.choice.pose), flat)))
         mixed = stored.classifier.mixed(described.distances(stored.views))
         scores = stored.classifier.scores(mixed)
         rows_of = np.split(np.arange(len(flat)), np.cumsum([len(some) for some in readings])[:-1])
@@ -168,7 +166,7 @@ class Categorizer:
         mixed, scores = mixed[best], scores[best]
         if stored.choice.pose == "retargeted":
             scores = np.vstack(list(each(self._retargeted_scores, [flat[row] for row in best], mixed)))
-        chances = softmax(stored.sharpness * scores, axis=1)
+        chances = np.exp(stored.calibration.log_chances(scores))
         # Eq. 4.8, among the views whose landmarks are known.
         unposed = np.isnan(stored.views.landmarks).any(axis=(1, 2))
         nearest = stored.views.landmarks[np.where(unposed, np.inf, mixed).argmin(1)]

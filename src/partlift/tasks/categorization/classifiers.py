@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 
 from partlift.arrays import Array
+from partlift.tasks.categorization.calibration import Calibration, calibrate
 from partlift.tasks.categorization.options import ClassifierName, KernelName
 
 ABSENT = -1e3  # The score of a category that has no training object.
 _GAMMAS = {"gaussian": (1.0, 0.3, 3.0), "linear": (0.0,)}
 _PENALTIES = (10.0, 1.0, 100.0)
-_SHARPNESSES = np.geomspace(0.3, 100, 30)
-_DOUBT = 0.01  # Mixed into the probabilities that tuning compares, so that one bad label cannot decide.
 
 
 @dataclass(frozen=True)
@@ -127,11 +125,11 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    """A setting with its held-out scores (N, C), which `sharpness` turns into probabilities."""
+    """A setting with its calibration, and the category (N,) that they give each held-out object."""
 
     setting: Setting
-    scores: Array
-    sharpness: float
+    calibration: Calibration
+    said: Array
     loss: float
 
 
@@ -152,11 +150,8 @@ def tune(
 
     def tried(setting: Setting) -> Tuned:
         scores = np.vstack(list(each(lambda trial: trial.scores(setting, count), trials)))
-        right = log_softmax(_SHARPNESSES[:, None, None] * scores, axis=-1)[:, np.arange(len(truth)), truth]
-        losses = -np.log(np.exp(right) + _DOUBT / count) @ weights
-        # Where no held-out object is wrong, the sharpest would claim a certainty that so few cannot show.
-        mildest = np.argmax(losses <= losses.min() + 1 / len(truth))
-        return Tuned(setting, scores, float(_SHARPNESSES[mildest]), float(losses.min()))
+        calibration, loss = calibrate(scores, truth, weights)
+        return Tuned(setting, calibration, calibration.log_chances(scores).argmax(1), loss)
 
     gammas = _GAMMAS[kernel] if kernel else (*_GAMMAS["gaussian"], 0.0)
     pictures = len(trials[0].distances)

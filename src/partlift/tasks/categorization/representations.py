@@ -15,9 +15,12 @@ from partlift.features.protocol import Extractor
 from partlift.render import views
 from partlift.render.texture import Texture
 from partlift.shape.morphable import ShapeModel
+from partlift.tasks.categorization.options import ALIGNED, PoseName
 from partlift.tasks.categorization.subjects import CONTEXT, Subject
 
 FACES = ("front", "left", "top")  # The renderer fills each that is hidden from its opposite.
+# A picture's side in cells, for HOG and for a network. They shrink as an object needs more of them.
+_BOX_CELLS, _VIEW_CELLS, _FACE_CELLS, _WARP_CELLS = (12, 16), (12, 8), (8, 5), (8, 6)
 _MARGIN = 0.06  # Of the box, on each side, so that the object's outline is in the picture.
 _LAYOUT_CELLS, _LAYOUT_CHANNELS = (
     4,
@@ -64,23 +67,29 @@ class Describer:
     extractor: Extractor
     shape: ShapeModel | None
 
-    def agnostic(self, subject: Subject) -> Descriptors:
+    def query(self, pose: PoseName, subject: Subject) -> Descriptors:
+        """A new object, as it is compared with the training views."""
+        if pose in ALIGNED:
+            return self.normalized(subject)
+        return self.agnostic(subject, _VIEW_CELLS if pose == "synthesis" else _BOX_CELLS)
+
+    def agnostic(self, subject: Subject, cells: tuple[int, int] = _BOX_CELLS) -> Descriptors:
         """The box as it is; eq. 4.4."""
-        picture = Texture(subject.pixels, np.zeros(2)).window(_window(subject.box), self._size(12, 8))
+        picture = Texture(subject.pixels, np.zeros(2)).window(_window(subject.box), self._size(cells))
         return self._described(
             [picture], self._relative(subject.found and subject.found.keypoints, subject.box)
         )
 
     def normalized(self, subject: Subject) -> Descriptors:
         """Three faces, each laid flat as a square; eq. 4.5."""
-        faces = self.cutout(subject).faces(self._size(8, 5)[0], square=True)
+        faces = self.cutout(subject).faces(self._size(_FACE_CELLS)[0], square=True)
         return self._described([faces[name].pixels for name in FACES])
 
     def retargeted(self, cutouts: Sequence[views.Cutout], query: Subject) -> Descriptors:
         """Training objects, and last the query itself, in the query's shape and pose; eq. 4.6."""
         assert query.found is not None
         warped = (
-            cutout.view(query.found, _window(query.box), self._size(8, 6), "masked")
+            cutout.view(query.found, _window(query.box), self._size(_WARP_CELLS), "masked")
             for cutout in (*cutouts, self.cutout(query))
         )
         return Descriptors.joined([self._described([view.pixels]) for view in warped])
@@ -89,13 +98,13 @@ class Describer:
         self, subject: Subject, turns_deg: Array, background: views.Background = "inpainted"
     ) -> Descriptors:
         """The box as it is, then a new view for each of `turns_deg` (T, 2); eq. 4.7 and 4.10."""
-        parts = [self.agnostic(subject)]
+        parts = [self.agnostic(subject, _VIEW_CELLS)]
         if subject.found is not None and len(turns_deg):
             cutout = self.cutout(subject)
             for about_x, about_z in turns_deg:
                 target = turned(subject.found, about_x, about_z)
                 box = np.concatenate([target.bbox[:2], np.maximum(target.bbox[2:], 1)])
-                view = cutout.view(target, _window(box), self._size(12, 8), background)
+                view = cutout.view(target, _window(box), self._size(_VIEW_CELLS), background)
                 parts.append(self._described([view.pixels], self._relative(target.keypoints, box)))
         return Descriptors.joined(parts)
 
@@ -107,8 +116,8 @@ class Describer:
     def _is_hog(self) -> bool:
         return self.extractor.identity.name == "hog"
 
-    def _size(self, hog_cells: int, network_cells: int) -> tuple[int, int]:
-        side_px = self.extractor.cell_px * (hog_cells if self._is_hog else network_cells)
+    def _size(self, cells: tuple[int, int]) -> tuple[int, int]:
+        side_px = self.extractor.cell_px * cells[0 if self._is_hog else 1]
         return side_px, side_px
 
     def _relative(self, keypoints: Array | None, box: Box) -> Points2D:

@@ -13,6 +13,7 @@ from partlift.arrays import Array
 from partlift.options import RuntimeOptions
 from partlift.progress import Progress
 from partlift.tasks.categorization import classifiers, folds, outreach, retargeting
+from partlift.tasks.categorization.calibration import Calibration
 from partlift.tasks.categorization.categorizer import Choice, Stored
 from partlift.tasks.categorization.classifiers import Setting, Trial, Tuned
 from partlift.tasks.categorization.lessons import MOST_OBJECTS, Lessons
@@ -27,7 +28,7 @@ _FIRST_QUERIES, _MOST_QUERIES = 45, 150  # Retargeting is tested on the first fe
 
 @dataclass(frozen=True, eq=False)
 class Tested:
-    """One combination's scores on the held-out objects `rows`."""
+    """One combination's results on the held-out objects `rows`."""
 
     choice: Choice
     tuned: Tuned
@@ -62,7 +63,11 @@ class Study:
         if len(lessons.categories) == 1:
             choice = Choice(poses[0], options.features or "dinov2", Setting("nn"))
             return self.trained(
-                Tested(choice, Tuned(choice.setting, np.zeros((0, 1)), 1.0, 0.0), np.zeros(0))
+                Tested(
+                    choice,
+                    Tuned(choice.setting, Calibration(1.0, np.zeros(1)), np.zeros(0), 0.0),
+                    np.zeros(0),
+                )
             )
         leader, tried = None, []
         for pose, name in itertools.product(
@@ -117,7 +122,7 @@ class Study:
             tried=(choice,),
             views=views,
             classifier=classifier,
-            sharpness=test.tuned.sharpness,
+            calibration=test.tuned.calibration,
             exemplars=tuple(map(Exemplar.of, lessons.subjects)) if retargets else (),
         )
 
@@ -154,7 +159,7 @@ class Study:
             tests = self._tuned("retargeted", name, kinds, trials, rows[order[:count]])
             if leader:
                 shared = np.isin(leader.rows, tests[0].rows)
-                to_beat = self._accuracy(leader.tuned.scores[shared], leader.rows[shared])
+                to_beat = self._accuracy(leader.tuned.said[shared], leader.rows[shared])
                 if max(test.choice.accuracy or 0 for test in tests) <= to_beat:
                     return []
         return [replace(test, shortlisting=shortlisting) for test in tests]
@@ -169,15 +174,13 @@ class Study:
                 kind, self.options.kernel, trials, truth, self._weights[rows], count, self.each
             )
             tests.append(
-                Tested(Choice(pose, name, tuned.setting, self._accuracy(tuned.scores, rows)), tuned, rows)
+                Tested(Choice(pose, name, tuned.setting, self._accuracy(tuned.said, rows)), tuned, rows)
             )
         return tests
 
-    def _accuracy(self, scores: Array, rows: Array) -> float:
+    def _accuracy(self, said: Array, rows: Array) -> float:
         truth = self.lessons.classes[rows]
-        return round(
-            100 * float((scores.argmax(1) == truth) @ classifiers.balanced(truth, self._weights[rows])), 1
-        )
+        return round(100 * float((said == truth) @ classifiers.balanced(truth, self._weights[rows])), 1)
 
     def _views(self, pose: PoseName, name: str, rows: Array) -> tuple[Descriptors, Array, Array]:
         """The training views of `rows`, the row that owns each, and the view that tests each row.

@@ -14,7 +14,7 @@ from partlift.shape.morphable import ShapeModel
 from partlift.tasks.label_fits import in_usual_view
 
 CONTEXT = 0.2  # Of the object's longer side, kept all round it.
-_LARGEST_PX = 144  # A little more than any picture that is described.
+_LARGEST_PX = 200  # As large as the object is in any picture that is described.
 _COARSE_PX = 64  # A face seen obliquely has about as much detail as on an object of this size.
 
 
