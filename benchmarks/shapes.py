@@ -87,8 +87,8 @@ def metric_pose(kind: str, scene: str, work: Path) -> Figures:
     gaps = np.linalg.norm(positions - truth, axis=1) / np.linalg.norm(truth, axis=1)
     errors = scenes.rotation_errors_deg(rotations.reshape(-1, 3, 3), any_frame=kind == "learned")
     return {
-        "worst_position_percent": round(100 * gaps.max(), 2),
-        "worst_rotation_deg": round(errors.max(), 2),
+        "worst_position_percent": round(100 * float(gaps.max()), 2),
+        "worst_rotation_deg": round(float(errors.max()), 2),
     }
 
 

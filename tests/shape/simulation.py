@@ -29,8 +29,28 @@ VAN = {
     for name, (x, y, z) in _VAN.items()
     for side, sign in (("left", 1), ("right", -1))
 }
-TOOL = dict(zip("abcdefg", [(0.15, 0, 0), (-0.15, 0.02, 0), (0.1, 0.07, 0.02), (0.02, -0.06, 0.03), (-0.06, 0.05, 0.05), (-0.1, -0.04, 0.01), (0.05, 0.01, 0.06)], strict=True))  # fmt: skip
-DOOR = {"top_left": (0, 0.45, 1), "top_right": (0, -0.45, 1), "bottom_left": (0, 0.45, -1), "bottom_right": (0, -0.45, -1), "sign": (0, 0, 0.5)}  # fmt: skip
+TOOL = dict(
+    zip(
+        "abcdefg",
+        [
+            (0.15, 0, 0),
+            (-0.15, 0.02, 0),
+            (0.1, 0.07, 0.02),
+            (0.02, -0.06, 0.03),
+            (-0.06, 0.05, 0.05),
+            (-0.1, -0.04, 0.01),
+            (0.05, 0.01, 0.06),
+        ],
+        strict=True,
+    )
+)
+DOOR = {
+    "top_left": (0, 0.45, 1),
+    "top_right": (0, -0.45, 1),
+    "bottom_left": (0, 0.45, -1),
+    "bottom_right": (0, -0.45, -1),
+    "sign": (0, 0, 0.5),
+}
 
 
 def box(length, width, height, named=False):

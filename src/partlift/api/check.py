@@ -87,7 +87,7 @@ def check(
         formats.write(fixed, fix, target)
         count = sum(problem.fixable for problem in problems)
         logger.info(
-            f"Wrote {fix}: {count} of {len(problems)} problem(s) fixed, {filled} hidden landmark(s) filled in."
+            f"Wrote {fix}: {count} of {len(problems)} problem(s) fixed, {filled} landmark(s) filled in."
         )
     unlabelled = sum(not photo.labels for photo in dataset.photos)
     return CheckReport(tuple(problems), summaries, len(dataset.photos), unlabelled, tuple(missing))

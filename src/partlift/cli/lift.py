@@ -31,7 +31,7 @@ def lift(
     camera
         FX,FY,CX,CY in pixels, or an OpenCV or ROS calibration file.
     size
-        A real length in metres: height=1.5, A:B=2.7 between two landmarks, or car.height=1.5. May be repeated.
+        A length in metres: height=1.5, A:B=2.7 between two landmarks, or car.height=1.5. May be repeated.
     """
     with progress_bar() as progress:
         partlift.lift(

@@ -11,7 +11,7 @@ from partlift.geometry.camera import Camera
 from partlift.geometry.pose import Pose, Viewpoint
 from partlift.shape.descent import COEFFICIENTS, LOG_FOCAL, LOG_SCALE, U, V
 from partlift.shape.fitting import Fits
-from partlift.shape.morphable import ShapeModel, box_of
+from partlift.shape.morphable import STUDENT_DOF, ShapeModel, box_of
 from partlift.shape.sizes import Size, metres_per_unit, proportioned
 
 _VISIBILITY: tuple[Visibility, ...] = ("occluded", "self_occluded", "visible")
@@ -110,5 +110,6 @@ def _pose_covariance(fit: Fits, origin: Points3D, translations: Points3D, scale:
     slopes[:3, LOG_SCALE], slopes[2, LOG_FOCAL] = -origin, origin[2]
     slopes[:3, COEFFICIENTS:] = (translations[1:] - translations[0]).T / _NUDGE
     slopes[3:, :3] = np.eye(3)
-    covariance = slopes @ fit.covariance @ slopes.T
+    # The fit's weights overstate what a Student error tells, which is its Fisher information.
+    covariance = slopes @ fit.covariance @ slopes.T * (STUDENT_DOF + 4) / (STUDENT_DOF + 2)
     return (covariance + covariance.T) / 2

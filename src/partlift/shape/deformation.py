@@ -22,8 +22,10 @@ _PRIOR_OBJECTS = 4.0  # What the generic deformations, noise and views each weig
 _STEP_SHARE = (
     0.6  # Of a Gauss-Newton step, whose curvature lacks that of the volume and can be half the truth.
 )
-_STRETCH, _BEND, _BEND_REACH, _JITTER = 0.1, 0.02, 0.35, 0.007  # The generic deformations, in model units.
-_ANCHOR_SIGMA = 0.25  # Of the mean about the first shape: it holds what the views leave open.
+_STRETCH, _BEND_REACH = 0.1, 0.35  # Of the generic deformations, in model units.
+_BEND, _JITTER = 1.0, 0.5  # Theirs too, in units of the noise that the first shape leaves.
+# How far the mean may stretch from the first shape, and move otherwise: it holds what the views leave open.
+_ANCHOR_STRETCH, _ANCHOR_SIGMA = 0.25, 0.01
 _LONGEST_STEP = 0.1  # Of a landmark, in model units: about as far as the linear model holds.
 _WIDEST_MODE = 0.15  # How far a basis shape may move the average landmark. More would turn shapes inside out.
 # A stretch along the line of sight passes for a turn, so it soaks up any error that the model lacks. This is
@@ -41,20 +43,26 @@ class Variation:
         shape: As it stands. Its basis is the leading part of `covariance`.
         anchor: (K, 3) the first shape.
         covariance: (3 K, 3 K) of the objects' shapes.
-        amounts: (3,) by how much the objects stretch, bend and vary point by point, against the usual.
+        usual: (3,) the variances to expect of stretches, of bends and of single points.
+        amounts: (3,) the objects' own, as multiples of those.
     """
 
     shape: ShapeModel
     anchor: Points3D
     covariance: Array
+    usual: Array
     amounts: Array
 
     @classmethod
     def generic(cls, shape: ShapeModel) -> "Variation":
         """The variation that any object might have."""
         space, onto = _deformations(shape, np.ones(3))
-        start = cls(shape, shape.mean, np.zeros(0), np.ones(3))
-        return start.with_covariance(space, onto.T @ _generic(shape).sum(0) @ onto)
+        noise = np.median(shape.noise)
+        usual = np.square(
+            [2 * _STRETCH, 0, 0] if shape.kind == "cuboid" else [_STRETCH, _BEND * noise, _JITTER * noise]
+        )
+        start = cls(shape, shape.mean, np.zeros(0), usual, np.ones(3))
+        return start.with_covariance(space, onto.T @ _generic(shape, usual).sum(0) @ onto)
 
     def with_covariance(self, space: Array, covariance: Array) -> "Variation":
         """`covariance` (D, D) is in the coordinates of `space` (3 K, D)."""
@@ -68,7 +76,9 @@ class Variation:
         """The same in another object frame, whose axes are the rows of `frame` (3, 3)."""
         shape = replace(self.shape, mean=self.shape.mean @ frame.T, basis=self.shape.basis @ frame.T)
         each = np.kron(np.eye(len(shape.mean)), frame)
-        return Variation(shape, self.anchor @ frame.T, each @ self.covariance @ each.T, self.amounts)
+        return replace(
+            self, shape=shape, anchor=self.anchor @ frame.T, covariance=each @ self.covariance @ each.T
+        )
 
 
 def improve(variation: Variation, seen: Observations, fits: Fits, vary: bool = True) -> Variation:
@@ -88,8 +98,10 @@ def improve(variation: Variation, seen: Observations, fits: Fits, vary: bool = T
     turn_maps = symmetry.turn_maps(shape)
 
     free = _span(np.mean(turn_maps, axis=0) @ space @ space.T)
-    pull = gradients.sum(0) + (variation.anchor - shape.mean).ravel() / _ANCHOR_SIGMA**2
-    stiffness = free.T @ curvature @ free + np.eye(free.shape[1]) / _ANCHOR_SIGMA**2
+    stretches = _ANCHOR_STRETCH * _stretches(shape)
+    hold = np.linalg.inv(stretches.T @ stretches + _ANCHOR_SIGMA**2 * np.eye(shape.mean.size))
+    pull = gradients.sum(0) + hold @ (variation.anchor - shape.mean).ravel()
+    stiffness = free.T @ (curvature + hold) @ free
     step = _STEP_SHARE * free @ np.linalg.solve(stiffness, free.T @ pull)
     step *= _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)
     variation = replace(variation, shape=replace(shape, mean=shape.mean + step.reshape(-1, 3)))
@@ -101,7 +113,7 @@ def improve(variation: Variation, seen: Observations, fits: Fits, vary: bool = T
     maps = [each @ space for each in turn_maps]
     scatter = np.mean([(gradients @ each).T @ (gradients @ each) for each in maps], axis=0)
     curvature = np.mean([each.T @ curvature @ each for each in maps], axis=0)
-    generic = onto.T @ _generic(shape) @ onto
+    generic = onto.T @ _generic(shape, variation.usual) @ onto
     current = onto.T @ variation.covariance @ onto + 1e-9 * np.eye(space.shape[1])
     doubt = _STRETCH_DOUBT * len(seen) / (1 + variation.amounts[0])
     curvature += doubt * np.linalg.pinv(generic[0], 1e-4, hermitian=True)
@@ -229,15 +241,11 @@ def _deformations(shape: ShapeModel, exposure: Array) -> tuple[Array, Array]:
     return space, space - weighted.T @ np.linalg.pinv(rigid @ weighted.T) @ rigid @ space
 
 
-def _generic(shape: ShapeModel) -> Array:
+def _generic(shape: ShapeModel, variances: Array) -> Array:
     """The covariances (3, 3 K, 3 K) of stretches along the axes, of smooth bends, and of single points."""
-    stretches = _stretches(shape).T @ _stretches(shape)
-    if shape.kind == "cuboid":
-        return np.array([4 * _STRETCH**2, 0, 0])[:, None, None] * stretches
     bends = np.exp(-((shape.mean[:, None] - shape.mean) ** 2).sum(-1) / (2 * _BEND_REACH**2))
-    return np.array(
-        [_STRETCH**2 * stretches, _BEND**2 * np.kron(bends, np.eye(3)), _JITTER**2 * np.eye(shape.mean.size)]
-    )
+    kinds = [_stretches(shape).T @ _stretches(shape), np.kron(bends, np.eye(3)), np.eye(shape.mean.size)]
+    return variances[:, None, None] * np.array(kinds)
 
 
 def _span(projection: Array) -> Array:

@@ -30,7 +30,7 @@ _inner = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "arcp"
 def _project(
     shapes: Array, rotation: Array, state: Array, wanted: Array, out: Array, jacobian: Array, derive: bool
 ) -> None:
-    """Fill `out` (K, 3) with pixels and the local scale, and `jacobian` (K, 2, P), where `wanted` is finite."""
+    """Where `wanted` is finite, fill `out` (K, 3) with pixels and local scale, and `jacobian` (K, 2, P)."""
     scale = math.exp(state[LOG_SCALE])
     nearness = math.exp(state[LOG_SCALE] - state[LOG_FOCAL])
     for k in range(shapes.shape[0]):
@@ -212,7 +212,7 @@ def descend(
                     weight = (STUDENT_DOF + 2) / (STUDENT_DOF * variance[k] + x * x + y * y)
                     _add_row(jacobian[k, 0], x, weight, hessian, gradient)
                     _add_row(jacobian[k, 1], y, weight, hessian, gradient)
-            # Differences give the view prior's slopes: it depends on the line of sight too, in a long way.
+            # Differences give the view prior's slopes, since the line of sight moves with the state.
             _view_residual(rotation, state, axes, view, gap)
             for i in range(COEFFICIENTS):
                 step[i] = 1e-6

@@ -49,12 +49,19 @@ def _from_json(document: Any, category: Category) -> tuple[list[_Row], object]:
     unit = None
     while isinstance(document, dict) and not set(category.landmarks) <= document.keys():
         unit = document.pop("unit", None) or document.pop("units", None) or unit
-        inner = next((key for key in (category.name, *_LIST_KEYS) if key in document), None)
+        inner = next(
+            (
+                key
+                for key in (category.name, *_LIST_KEYS)
+                if key in document and not _are_names(document[key])
+            ),
+            None,
+        )
         if inner is None:
             break
-        names = document.get("names") or document.get("landmark_names")
+        names = next(filter(_are_names, document.values()), None)
         document = document[inner]
-        if isinstance(names, list) and isinstance(document, list) and len(names) == len(document):
+        if names and isinstance(document, list) and len(names) == len(document):
             return [_row(str(name), entry) for name, entry in zip(names, document, strict=True)], unit
     if isinstance(document, dict):
         unit = document.get("unit") or document.get("units") or unit
@@ -62,6 +69,10 @@ def _from_json(document: Any, category: Category) -> tuple[list[_Row], object]:
     if not isinstance(document, list):
         raise ValueError(f"it holds neither names nor a list. {_FORMS}")
     return [_row(None, entry) for entry in document], unit
+
+
+def _are_names(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
 
 
 def _row(name: str | None, entry: Any) -> _Row:
@@ -123,6 +134,8 @@ def _plain(name: str) -> str:
 
 
 def _point(name: str, values: list[Any]) -> list[float]:
+    if any(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", str(value)) for value in values):
+        raise ValueError(f'a comma in "{name}" may mark decimals or thousands. Write decimals with a point')
     try:
         # A comma that is left in a cell is a decimal one.
         point = [float(str(value).replace(",", ".").replace("\N{MINUS SIGN}", "-")) for value in values]

@@ -11,6 +11,7 @@ from partlift.shape.fitting import Fits
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import POSED, Observations
 from partlift.shape.posing import Habits, pose_labels, surprise
+from partlift.shape.symmetry import renumbering
 
 _CERTAIN = 3.5  # The log odds from which a mistake is corrected and not merely reported.
 _ODD_SIGMAS = 2.5  # The surprise from which a label is tried as a slip. Less finds no more, and takes longer.
@@ -99,9 +100,11 @@ def _slips(shape: ShapeModel, seen: Observations, surprises: Array) -> Iterator[
         )
         return rows, order, np.zeros(order.shape, bool)
 
-    if shape.mirror is not None:
+    # A box that was gone round the other way is a mirror image too, whatever its corners are called.
+    reflected = renumbering(shape.mean, np.diag([1, -1, 1])) if shape.kind == "cuboid" else shape.mirror
+    if reflected is not None:
         rows = np.flatnonzero(enough)
-        yield rows, np.tile(shape.mirror, (len(rows), 1)), np.zeros((len(rows), len(each)), bool)
+        yield rows, np.tile(reflected, (len(rows), 1)), np.zeros((len(rows), len(each)), bool)
     for rank, culprits in enumerate(ranked.T[:_CULPRITS]):
         rows = np.flatnonzero(enough & (surprises[np.arange(len(seen)), culprits] > _ODD_SIGMAS))
         yield rows, np.tile(each, (len(rows), 1)), each == culprits[rows, None]

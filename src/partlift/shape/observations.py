@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 POSED = 4  # The landmarks that settle a pose without the help of the box.
 FEWEST_OBJECTS = 5
 _FEWEST_SIGHTINGS = 3
+_MOST_LANDMARKS = 256  # Learning takes time with the cube of their number.
 _CLICK_PX = 0.7  # The least error of a label.
 _GUESS = 0.012  # The further error of a hidden landmark's label, as a share of the box.
 _LINE = 0.02  # Width over length, below which points are in a line.
@@ -81,6 +82,11 @@ def require_landmarks(source: Path, category: Category) -> None:
             f'{source}: "{category.name}" has {len(category.landmarks)} landmarks, and a 3D shape needs at '
             f"least {POSED}. Add landmarks that are not all in a line."
         )
+    if len(category.landmarks) > _MOST_LANDMARKS:
+        raise InputError(
+            f'{source}: "{category.name}" has {len(category.landmarks)} landmarks, and the limit for a 3D '
+            f"shape is {_MOST_LANDMARKS}. Export fewer, or leave some out with --drop."
+        )
 
 
 def require_objects(source: Path, category: Category, count: int, landmarks: int = POSED) -> None:
@@ -120,9 +126,9 @@ def require_sightings(source: Path, category: Category, seen: Observations) -> A
     for name, count in zip(category.landmarks, counts.tolist(), strict=True):
         if 0 < count < _FEWEST_SIGHTINGS:
             raise InputError(
-                f'{source}: landmark "{name}" is labelled on {count} object{"s" * (count > 1)}, and its depth '
-                f"needs at least {_FEWEST_SIGHTINGS}.\n       Label it on more photos (of objects with {POSED} "
-                f"or more landmarks), or leave it out with --drop {shlex.quote(name)}."
+                f'{source}: landmark "{name}" is labelled on {count} object{"s" * (count > 1)}, and its '
+                f"depth needs at least {_FEWEST_SIGHTINGS}.\n       Label it on more objects that have "
+                f"{POSED} or more landmarks, or leave it out with --drop {shlex.quote(name)}."
             )
     for name in np.array(category.landmarks)[counts == 0]:
         logger.warning(

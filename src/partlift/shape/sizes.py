@@ -157,6 +157,6 @@ def _check(category: str, sizes: Sequence[Size], shape: ShapeModel | None) -> No
         usual = float(size.measure(shape.mean) * metres_per_unit([longest], shape.mean))
         if len(shape.turns) <= 4 and not 1 / _AT_ODDS < usual / size.metres < _AT_ODDS:
             logger.warning(
-                f'--size {size.name}={size.metres:g}: with that {longest.name}, the landmarks of a usual "{category}" '
-                f"have {usual:.3g}. Check that both measure the landmarks, not the whole object."
+                f'--size {size.name}={size.metres:g}: with that {longest.name}, a usual "{category}" has '
+                f"{usual:.3g}. Check that both measure the landmarks, not the whole object."
             )

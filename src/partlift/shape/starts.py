@@ -5,37 +5,32 @@ from pathlib import Path
 
 import numpy as np
 
-from partlift.arrays import Array, Points3D, Rotations
+from partlift.arrays import Array, Points3D
 from partlift.data.dataset import Category
 from partlift.data.naming import name_directions
 from partlift.errors import InputError
 from partlift.options import ShapeOptions
 from partlift.shape import axes, cuboid, known, observations, surface, symmetry
-from partlift.shape.deformation import Variation, improve
-from partlift.shape.fitting import fit
+from partlift.shape.handedness import unflipped
 from partlift.shape.morphable import ShapeKind, ShapeModel, box_of
 from partlift.shape.observations import Observations
 from partlift.shape.rigid import MIRROR, outward_directions, rigid_shape
-from partlift.shape.visibility import flag_weight, geometric_weights, probability
+from partlift.shape.visibility import geometric_weights
 
 _FIRST_NOISE = 0.025
 _UNKNOWN_NOISE = 0.3  # Of a landmark that is never labelled.
 _ALIKE = 0.08  # In model units, how near its twin a turned landmark must fall, on average.
-_FROM_ABOVE = 0.5  # Log odds per object that a camera looks down at it and not up.
-_NAMES = 0.5  # Log odds per object that left and right are the object's own.
 
 
 def first_shape(
     source: Path, category: Category, options: ShapeOptions, seen: Observations, rng: np.random.Generator
 ) -> ShapeModel:
     """A rigid shape in the object frame, with its symmetries. `seen` are the objects that have a pose."""
-    if options.symmetry not in (1, 2, 4):
-        raise InputError(f"--symmetry is 2 (a half turn) or 4 (a quarter turn), not {options.symmetry}.")
     mirror = None if category.mirror is None else np.array(category.mirror)
     hints = name_directions(category.landmarks)
     if options.shape == "cuboid":
         corners, views, sample = cuboid.rough_box(source, category, seen, rng)
-        shape, views = _unflipped(_rigid("cuboid", corners), views, sample, hints * 0)
+        shape, views = unflipped(_rigid("cuboid", corners), views, sample, hints * 0)
         return surfaced(cuboid.oriented(shape, views, hints, mirror is not None, options.symmetry))
     if options.shape == "learned":
         observations.require_objects(source, category, len(seen))
@@ -44,16 +39,11 @@ def first_shape(
         rigid = rigid_shape(seen, mirror, hints, rng)
         frame = axes.object_frame(rigid.points, rigid.sight_from_object, hints, mirror is not None)
         shape = _rigid("learned", rigid.points @ frame.T, mirror)
-        shape, views = _unflipped(shape, rigid.sight_from_object @ frame.T, rigid.seen, hints)
+        shape, views = unflipped(shape, rigid.sight_from_object @ frame.T, rigid.seen, hints)
         frame = axes.object_frame(shape.mean, views, hints, mirror is not None)
         shape = _normalised(replace(shape, mean=shape.mean @ frame.T))
     else:
-        points, metres = known.read_landmarks(Path(options.shape), category)
-        shape = _normalised(_rigid("known", points, mirror))
-        shape = replace(
-            shape, true_scale=float(np.ptp(points, axis=0).max()) * (metres or 1), metric=bool(metres)
-        )
-        shape = replace(shape, noise=np.full(len(points), _FIRST_NOISE / 2))
+        shape = _known(Path(options.shape), category, mirror)
     return surfaced(_with_turns(source, category, shape, options.symmetry))
 
 
@@ -94,49 +84,26 @@ def _rigid(kind: ShapeKind, points: Points3D, mirror: Array | None = None) -> Sh
     )
 
 
+def _known(path: Path, category: Category, mirror: Array | None) -> ShapeModel:
+    points, metres = known.read_landmarks(path, category)
+    shape = _normalised(_rigid("known", points))
+    # A drawing keeps its own axes, so its plane of symmetry need not be the one that `mirror` stands for.
+    symmetric = mirror is not None and np.abs(shape.mean[mirror] * MIRROR - shape.mean).max() < _FIRST_NOISE
+    return replace(
+        shape,
+        noise=np.full(len(points), _FIRST_NOISE / 2),
+        mirror=mirror if symmetric else None,
+        true_scale=float(np.ptp(points, axis=0).max()) * (metres or 1),
+        metric=bool(metres),
+    )
+
+
 def _normalised(shape: ShapeModel) -> ShapeModel:
     centre, size = box_of(shape.mean)
     scale = size.max()
     return replace(
         shape, mean=(shape.mean - centre) / scale, basis=shape.basis / scale, noise=shape.noise / scale
     )
-
-
-def _unflipped(
-    shape: ShapeModel, views: Rotations, seen: Observations, hints: Array
-) -> tuple[ShapeModel, Rotations]:
-    """The shape or its mirror image, with its `views` (N, 3, 3) of `seen`.
-
-    Without perspective the two give the same pictures. Perspective tells them apart, and so do the flags
-    (the near side is the visible one), the cameras (more are above than below) and the names.
-    """
-    flipped = replace(shape, mean=shape.mean * MIRROR), views * np.outer([1, 1, -1], MIRROR)
-    results = []
-    for candidate, start in ((shape, views), flipped):
-        variation = Variation.generic(candidate)
-        fits = fit(variation.shape, seen.points_px, seen.sigma_px, seen.frames, start)
-        for _ in range(5):
-            variation = improve(variation, seen, fits, vary=False)
-            fits = fit(variation.shape, seen.points_px, seen.sigma_px, seen.frames, fits, iterations=8)
-        points, sight = variation.shape.mean, fits.sight_from_object
-        perspective = np.linalg.slogdet(fits.covariance)[1].sum() / 2 - fits.cost.sum()
-        perspective += len(seen) * (
-            np.linalg.slogdet(variation.shape.views.up_precision)[1] / 2
-            - np.log(variation.shape.views.log_focal_sigma)
-        )
-        nearness = -sight[:, 2] @ outward_directions(points).T
-        odds = probability(2 * (nearness - nearness.mean(1, keepdims=True)))
-        flags = flag_weight(seen) * np.log(np.where(seen.visible, odds, 1 - odds)).sum()
-        up = axes.up_axis(sight, shape.mirror is not None)
-        above = _FROM_ABOVE * np.tanh(-sight[:, 2] @ up / 0.2).sum() / 2
-        front, left = (axes.named_direction(points, hints[:, axis]) for axis in (0, 1))
-        names = _NAMES * len(seen) * np.tanh(np.cross(front, left) @ up * 10) / 2
-        print("FLIP", len(seen), perspective, flags, above, names) if __import__("os").environ.get(
-            "SHAPE_DEBUG"
-        ) else None
-        results.append((perspective / 2 + flags + above + names, variation.shape, sight))
-    _, best, sight = max(results, key=lambda result: result[0])
-    return replace(best, basis=shape.basis), sight
 
 
 def _with_turns(source: Path, category: Category, shape: ShapeModel, count: int) -> ShapeModel:

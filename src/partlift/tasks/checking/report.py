@@ -1,5 +1,6 @@
 """The outcome of a check, as data and as text."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -50,7 +51,8 @@ class Summary:
             yield f"{name}: {self.objects} object(s), boxes only"
             return
         symmetry = "mirror-symmetric" if self.symmetric else "no mirror pairs"
-        yield f"{name}: {self.objects} object(s), {self.with_landmarks} with landmarks; {len(self.visible)} landmarks, {symmetry}"
+        yield f"{name}: {self.objects} object(s), {self.with_landmarks} with landmarks"
+        yield f"  {len(self.visible)} landmarks, {symmetry}"
         counts = {landmark: count + self.hidden[landmark] for landmark, count in self.visible.items()}
         yield f"  Labels: {sum(self.visible.values())} visible, {sum(self.hidden.values())} hidden"
         if rare := [
@@ -66,7 +68,8 @@ class Summary:
             yield f"  Seen from (elevation mostly {low} to {high} degrees):"
             views = self.coverage.counts
             for sector, count in views.items():
-                yield f"    {sector:<12}{count:>6} {'#' * -(-count * _BAR // max(*views.values(), 1))}".rstrip()
+                bar = "#" * math.ceil(_BAR * count / max(*views.values(), 1))
+                yield f"    {sector:<12}{count:>6} {bar}".rstrip()
             if self.coverage.lacking:
                 yield f"  Add photos from: {', '.join(self.coverage.lacking)}"
 
