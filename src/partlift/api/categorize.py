@@ -50,7 +50,7 @@ def train_categorizer(
         files.refuse_overwrite(output, sources)
         files.require_writable(output)
     with workers(runtime) as each:
-        prepared = lessons.prepare(dataset, settings, detector, runtime, each, progress)
+        prepared = lessons.prepare(dataset, settings, detector, each, progress)
         categorizer = Categorizer(Study(prepared, settings, runtime, each, progress).best(), runtime)
     if output is not None:
         categorizer.save(output)

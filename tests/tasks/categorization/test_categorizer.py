@@ -8,9 +8,13 @@ import pytest
 
 import partlift
 from partlift.cli import main
-from partlift.data import formats
+from partlift.data import formats, photos
 from partlift.geometry.pose import Viewpoint
-from partlift.tasks.label_fits import fitted
+from partlift.shape.symmetry import renumbering, upright_turns
+from partlift.tasks.categorization import outreach
+from partlift.tasks.categorization.subjects import Subject
+from partlift.tasks.label_fits import fitted, reread
+from partlift.training import trainer
 
 KINDS = "disc", "bar", "post"
 CORNERS = np.array(list(itertools.product((0.5, -0.5), repeat=3)))
@@ -144,22 +148,6 @@ def test_the_commands_choose_say_which_and_give_one_result_a_box(frontal, obliqu
     assert main(["categorize", "predict", model, str(oblique.source), "-o", model]) == 2
 
 
-def test_with_a_detector_the_labels_landmarks_are_read_only_on_request(frontal, oblique, tmp_path):
-    as_one = edited(frontal, lambda label: replace(label, category="disc"), categories=frontal.categories[:1])
-    detector = partlift.train(as_one, shape="cuboid", features="hog", effort=0.05)
-    partlift.train_categorizer(
-        frontal, tmp_path / "kinds.partlift", pose="normalized", features="hog", detector=detector
-    )
-    scores = [
-        [
-            each.score
-            for each in partlift.categorize(tmp_path / "kinds.partlift", data, true_landmarks=true).results
-        ]
-        for data, true in ((oblique, False), (without_landmarks(oblique), False), (oblique, True))
-    ]
-    assert scores[0] == scores[1] != scores[2]
-
-
 def test_detections_are_named_and_other_categories_left_alone(normalized, oblique):
     photo, merged = oblique.photos[1], normalized.stored.merged
     [box] = fitted(merged, normalized.stored.shape, [(photo, photo.labels[0])])
@@ -191,3 +179,84 @@ def test_unusable_input_gets_a_clear_error(frontal, normalized):
         partlift.train_categorizer(replace(frontal, photos=frontal.photos[:8]))
     with pytest.raises(partlift.InputError, match=r"annotation 0 of 0\.png has fewer than 4 landmarks"):
         partlift.categorize(normalized, without_landmarks(frontal))
+
+
+def test_masking_makes_the_background_irrelevant(frontal, tmp_path):
+    options = {"pose": "agnostic", "features": "hog", "true_landmarks": True}
+    dataset = write_boxes(tmp_path, 6, (5, 30), seed=2)
+    categorizers = [
+        partlift.train_categorizer(frontal, mask_background=mask, **options) for mask in (True, False)
+    ]
+
+    def scores():
+        return np.array(
+            [[r.score for r in partlift.categorize(each, dataset).results] for each in categorizers]
+        )
+
+    before = scores()
+    for photo in dataset.photos:
+        inside = cv2.fillConvexPoly(
+            np.zeros((160, 160), np.uint8), cv2.convexHull(photo.labels[0].points_px.astype(int)), 1
+        )
+        cv2.imwrite(
+            str(photo.path), cv2.imread(str(photo.path)) * cv2.dilate(inside, np.ones((13, 13)))[..., None]
+        )
+    masked, plain = np.abs(scores() - before).mean(1)
+    assert masked < plain / 5
+
+
+def test_a_side_taken_for_the_front_is_read_again(normalized, oblique):
+    stored, quarter = normalized.stored, upright_turns(4)[1]
+    readings = []
+    for photo in oblique.photos:
+        [found] = fitted(stored.merged, stored.shape, [(photo, photo.labels[0])])
+        turn = quarter if found.viewpoint.azimuth < 180 else quarter.T
+        mistaken = reread(found, turn, renumbering(np.sign(stored.shape.mean), turn))
+        each = outreach.readings(mistaken, stored.merged, stored.shape, stored.fringe)
+        readings.append(
+            [Subject.cut(photos.load(photo).pixels, found.bbox, one, stored.shape) for one in each]
+        )
+
+    def right(readings):
+        return np.mean(
+            [said.category.name == KINDS[at % 3] for at, said in enumerate(normalized.classify(readings))]
+        )
+
+    assert right(readings) > 0.9
+    assert right([some[:1] for some in readings]) < 0.6
+
+
+def test_views_are_synthesized_only_just_past_the_labelled_azimuths():
+    rng, frontal = np.random.default_rng(0), np.linspace(-30, 30, 61)
+    reached = np.array([frontal[source] + added for source, added in outreach.planned_turns(frontal, 1, rng)])
+    assert 34 < np.abs(reached).min() < 40 and 60 < np.abs(reached).max() <= 65
+    assert outreach.planned_turns(np.arange(0.0, 360, 5), 1, rng) == []
+    assert outreach.planned_turns(np.arange(0.0, 90, 5), 4, rng) == []
+
+
+def test_a_detector_is_trained_where_needed_and_takes_the_place_of_labelled_landmarks(
+    frontal, oblique, tmp_path, monkeypatch
+):
+    taught = []
+
+    def on_hog(dataset, options, *rest):
+        taught.append(dataset)
+        return train(dataset, replace(options, features="hog"), *rest)
+
+    train = trainer.train
+    monkeypatch.setattr(trainer, "train", on_hog)
+    assert partlift.train_categorizer(frontal, pose="agnostic", features="hog").stored.detector is None
+    categorizer = partlift.train_categorizer(
+        frontal, tmp_path / "a", pose="normalized", features="hog", effort=0.05
+    )
+    [dataset] = taught
+    assert len(dataset.categories) == 1 and len(dataset.photos) > len(frontal.photos)
+    assert categorizer.stored.detector.heads[0].shape.kind == "cuboid"
+
+    again = partlift.train_categorizer(frontal, pose="normalized", features="hog", detector=tmp_path / "a")
+    scores = [
+        [each.score for each in partlift.categorize(again, data, true_landmarks=true).results]
+        for data, true in ((oblique, False), (without_landmarks(oblique), False), (oblique, True))
+    ]
+    assert len(taught) == 1
+    assert scores[0] == scores[1] != scores[2]

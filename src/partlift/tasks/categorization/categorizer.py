@@ -42,6 +42,11 @@ class Choice:
     features: str
     setting: Setting
     accuracy: float | None = None
+    masked: bool = False
+
+    @property
+    def needs_landmarks(self) -> bool:
+        return self.masked or self.pose in ALIGNED
 
     def __str__(self) -> str:
         return f"--pose {self.pose} --features {self.features} --classifier {self.setting.classifier}"
@@ -120,7 +125,7 @@ class Categorizer:
 
     @property
     def needs_landmarks(self) -> bool:
-        return self.stored.choice.pose in ALIGNED
+        return self.stored.choice.needs_landmarks
 
     def name(
         self, photo: photos.Source, detections: Sequence[Detection], categories: Sequence[Category] = ()
@@ -148,6 +153,7 @@ class Categorizer:
             return [Subject.cut(picture.pixels, box, known, stored.shape)]
         [found] = self._detector.detect(picture, boxes=[[*box[:2], *np.maximum(box[2:], 1)]])
         readings = outreach.readings(found, stored.merged, stored.shape, stored.fringe)
+        readings = readings if stored.choice.pose in ALIGNED else readings[:1]
         return [Subject.cut(picture.pixels, box, reading, stored.shape) for reading in readings]
 
     def classify(
@@ -158,7 +164,9 @@ class Categorizer:
             return []
         stored, describer = self.stored, self.describer
         flat = [reading for some in readings for reading in some]
-        described = Descriptors.joined(list(each(partial(describer.query, stored.choice.pose), flat)))
+        described = Descriptors.joined(
+            list(each(partial(describer.query, stored.choice.pose, stored.choice.masked), flat))
+        )
         mixed = stored.classifier.mixed(described.distances(stored.views))
         scores = stored.classifier.scores(mixed)
         rows_of = np.split(np.arange(len(flat)), np.cumsum([len(some) for some in readings])[:-1])

@@ -21,7 +21,7 @@ from partlift.shape.learning import Learned, learn
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import POSED
 from partlift.tasks.categorization import folds, outreach
-from partlift.tasks.categorization.options import ALIGNED, CategorizeOptions
+from partlift.tasks.categorization.options import CategorizeOptions
 from partlift.tasks.categorization.subjects import Subject
 from partlift.tasks.label_fits import fitted
 from partlift.tasks.renumbering import renumbered
@@ -35,7 +35,7 @@ _MERGED = "object"
 _CUBOID_ERROR = (
     0.015  # Of the box's longer side: the median misfit under which 8 landmarks are a box's corners.
 )
-_SPREADS = 0.01, 0.03, 0.06  # A detector's error, as a share of the box: the least, the usual and the most.
+_GOOD_SPREAD, _WORST_SPREAD = 0.025, 0.06  # A detector's error on new views, as a share of the box.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,24 +43,37 @@ class Lessons:
     """N training objects.
 
     Attributes:
+        dataset: Their photos, with all the categories merged into one.
         categories: What `classes` index.
-        merged: All of them as one.
-        shape: Its shape, or None if landmarks are not used.
-        detector: Its detector, if one is needed.
-        spread: How far that detector's landmarks are out, as a share of the box; 0 for true landmarks.
+        shape: The merged category's, or None if it has no landmarks.
+        detector: Its detector, once there is one.
+        spread: How far new objects' landmarks are out, as a share of the box; 0 for true landmarks.
         subjects: The objects.
         classes: (N,)
         groups: (N,) the same for objects in near-duplicates, or in frames of one video.
     """
 
+    dataset: Dataset
     categories: tuple[Category, ...]
-    merged: Category
     shape: ShapeModel | None
     detector: Model | None
     spread: float
     subjects: Sequence[Subject]
     classes: Array
     groups: Array
+
+    @property
+    def merged(self) -> Category:
+        return self.dataset.categories[0]
+
+    def with_detector(self, detector: Model) -> "Lessons":
+        """`spread` becomes the Gaussian error behind the detector's held-out pck05, if clearly larger."""
+        test = detector.held_out.get(self.merged.name)
+        outside = np.clip(1 - (test.figures.get("pck05_all", 100) if test else 100) / 100, 1e-6, 0.99)
+        spread = min(0.05 / float(np.sqrt(-2 * np.log(outside))), _WORST_SPREAD)
+        return replace(
+            self, detector=detector, spread=spread if 0 < 1.2 * self.spread < spread else self.spread
+        )
 
     def some(self, rows: Array) -> "Lessons":
         subjects = [self.subjects[row] for row in rows]
@@ -71,11 +84,10 @@ def prepare(
     dataset: Dataset,
     options: CategorizeOptions,
     detector: Model | None,
-    runtime: RuntimeOptions,
     each: Callable[..., Iterable[Any]],
     progress: Progress,
 ) -> Lessons:
-    """Cut out every object, having trained a detector if the options need one and none is given."""
+    """Learn the shape that the categories share, unless a `detector` brings it, and cut out every object."""
     categories = _teachable(dataset, options)
     merged = _merged(dataset, categories, options, detector)
     owner = "the detector" if detector else f'"{categories[0].name}"'
@@ -85,17 +97,11 @@ def prepare(
     progress("Looking for repeated photos", 0)
     group_of = dict(zip(shown, group_ids(shown, each).tolist(), strict=True))
 
-    aligned = bool(merged.landmarks) and options.pose in (None, *ALIGNED)
+    as_one = _as_one(group_of, dataset.source, merged)
     shape = detector.shapes[merged.name] if detector else None
     if merged.landmarks and shape is None:
         progress("Learning the 3D shape", 0)
-        as_one = _as_one(group_of, dataset.source, merged)
-        kind, shape = _shape(as_one, options)
-        if aligned and not options.true_landmarks:
-            settings = TrainOptions(shape=kind, effort=options.effort, seed=options.seed)
-            detector = _trained_detector(as_one, shape, settings, runtime, each, progress)
-            shape = detector.shapes[_MERGED]
-    detector = detector if aligned else None
+        shape = _shape(as_one, options)
 
     progress("Cutting out the objects", 0)
     objects = [(photo, label) for photo in shown for label in photo.labels if not label.crowd]
@@ -111,26 +117,30 @@ def prepare(
             f"All the photos of {', '.join(names[at] for at in lone)} look like one scene, so the held-out "
             "accuracy is too hopeful. Add photos of other objects and places."
         )
-    spread = _spread(detector, merged) if detector and not options.true_landmarks else 0.0
-    lessons = Lessons(tuple(categories), merged, shape, detector, spread, subjects, classes, groups)
-    return _posed(lessons, dataset.source) if aligned else lessons
+    spread = 0.0 if options.true_landmarks else _GOOD_SPREAD
+    lessons = Lessons(as_one, tuple(categories), shape, None, spread, subjects, classes, groups)
+    lessons = lessons.with_detector(detector) if detector else lessons
+    return _posed(lessons) if shape and options.may_need_landmarks else lessons
 
 
-def _trained_detector(
-    dataset: Dataset,
-    shape: ShapeModel,
-    options: TrainOptions,
+def train_detector(
+    lessons: Lessons,
+    options: CategorizeOptions,
     runtime: RuntimeOptions,
     each: Callable[..., Iterable[Any]],
     progress: Progress,
 ) -> Model:
+    """One detector for all the categories, from their photos and from views synthesized past those."""
     from partlift.training.trainer import train
 
+    dataset, shape = lessons.dataset, lessons.shape
+    assert shape is not None
     progress("Synthesizing the missing viewpoints", 0)
-    objects = list(dataset.objects(_MERGED))
-    poses = dict(zip(objects, fitted(dataset.categories[0], shape, objects), strict=True))
+    objects = list(dataset.objects(lessons.merged.name))
+    poses = dict(zip(objects, fitted(lessons.merged, shape, objects), strict=True))
     extra = outreach.synthesized_photos(poses, shape, options.seed, each)
-    return train(replace(dataset, photos=(*dataset.photos, *extra)), options, runtime, progress)
+    settings = TrainOptions(shape=options.shape or shape.kind, effort=options.effort, seed=options.seed)
+    return train(replace(dataset, photos=(*dataset.photos, *extra)), settings, runtime, progress)
 
 
 def _cut(
@@ -149,17 +159,20 @@ def _cut(
     return subjects
 
 
-def _posed(lessons: Lessons, source: Path) -> Lessons:
+def _posed(lessons: Lessons) -> Lessons:
     """Without the objects whose landmarks are not known."""
     rows = np.flatnonzero([subject.found is not None for subject in lessons.subjects])
     counts = np.bincount(lessons.classes[rows], minlength=len(lessons.categories))
     if counts.min() < _FEWEST_OBJECTS:
         raise InputError(
-            f'{source}: too few labels. "{lessons.categories[counts.argmin()].name}" has {counts.min()} '
-            f"objects with {POSED} or more landmarks. Label more, or use --pose agnostic."
+            f'{lessons.dataset.source}: too few labels. "{lessons.categories[counts.argmin()].name}" has '
+            f"{counts.min()} objects with {POSED} or more landmarks. Label more, or use --pose agnostic."
         )
     if lacking := len(lessons.subjects) - len(rows):
-        logger.warning(f"{lacking} objects have fewer than {POSED} landmarks, and are left out.")
+        logger.warning(
+            f"{lacking} objects have fewer than {POSED} landmarks, and are left out. "
+            "--pose agnostic would use them."
+        )
     return lessons.some(rows)
 
 
@@ -204,8 +217,9 @@ def _merged(
     if len(labelled) == len(categories) and len({frozenset(each.landmarks) for each in labelled}) == 1:
         return replace(categories[0], name=_MERGED)
     lack = f"{dataset.source}: the categories have no set of labelled landmarks in common"
-    if options.pose not in (None, "agnostic"):
-        raise InputError(f"{lack}, which --pose {options.pose} needs. Label them, or use --pose agnostic.")
+    if options.mask_background or options.pose not in (None, "agnostic"):
+        option = "--mask-background" if options.mask_background else f"--pose {options.pose}"
+        raise InputError(f"{lack}, which {option} needs. Label them, or use --pose agnostic alone.")
     logger.info(f"{lack}, so only their boxes are used.")
     return Category(1, _MERGED)
 
@@ -220,8 +234,7 @@ def _as_one(group_of: Mapping[Photo, int], source: Path, merged: Category) -> Da
     return Dataset(source, (merged,), tuple(map(renamed, group_of)))
 
 
-def _shape(dataset: Dataset, options: CategorizeOptions) -> tuple[str | Path, ShapeModel]:
-    """The value of `--shape` to use, and the shape that it gives."""
+def _shape(dataset: Dataset, options: CategorizeOptions) -> ShapeModel:
     [merged] = dataset.categories
     if options.shape is None and len(merged.landmarks) == 8:
         try:
@@ -230,9 +243,8 @@ def _shape(dataset: Dataset, options: CategorizeOptions) -> tuple[str | Path, Sh
             pass  # They are no box's corners, or else the learned shape will raise the same error.
         else:
             if _misfit(box) < _CUBOID_ERROR:
-                return "cuboid", box.shape
-    kind = options.shape or "learned"
-    return kind, learn(dataset, merged, ShapeOptions(shape=kind, seed=options.seed)).shape
+                return box.shape
+    return learn(dataset, merged, ShapeOptions(shape=options.shape or "learned", seed=options.seed)).shape
 
 
 def _misfit(learned: Learned) -> float:
@@ -242,13 +254,3 @@ def _misfit(learned: Learned) -> float:
         for (_, label), points_px in zip(learned.objects, learned.fits.points_px, strict=True)
     ]
     return float(np.median(np.concatenate(errors)))
-
-
-def _spread(detector: Model, merged: Category) -> float:
-    """The round Gaussian error that would put the detector's held-out share within a twentieth of the box."""
-    least, usual, most = _SPREADS
-    test = detector.held_out.get(merged.name)
-    if test is None or "pck05_all" not in test.figures:
-        return usual
-    outside = np.clip(1 - test.figures["pck05_all"] / 100, 1e-6, 0.99)
-    return float(np.clip(0.05 / np.sqrt(-2 * np.log(outside)), least, most))

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from partlift.errors import InputError
-from partlift.options import FeatureName
+from partlift.options import FeatureName, TrainOptions
 
 PoseName: TypeAlias = Literal["agnostic", "normalized", "retargeted", "synthesis"]
 ClassifierName: TypeAlias = Literal["nn", "svm"]
 KernelName: TypeAlias = Literal["linear", "gaussian"]
-BackgroundName: TypeAlias = Literal["inpainted", "kept", "masked"]
 
 ALIGNED: tuple[PoseName, ...] = ("normalized", "retargeted")  # These need the landmarks of each new object.
 
@@ -30,7 +29,7 @@ class CategorizeOptions:
         shape: `learned`, `cuboid` or a file of 3D landmarks. By default a cuboid where the labels are one.
         effort: Scales the time that the detector's training takes.
         rotations: The degrees by which `synthesis` turns each object, both ways.
-        synthesis_background: What `synthesis` leaves round a turned object.
+        mask_background: Black out what surrounds the object, which takes the landmarks of each new one.
         category: Tell only these categories apart. May be repeated.
         seed: The same seed gives the same result.
     """
@@ -44,9 +43,13 @@ class CategorizeOptions:
     shape: str | Path | None = None
     effort: float = 1.0
     rotations: Sequence[float] = (15.0,)
-    synthesis_background: BackgroundName = "inpainted"
+    mask_background: bool = False
     category: Sequence[str] = ()
     seed: int = 0
+
+    @property
+    def may_need_landmarks(self) -> bool:
+        return self.mask_background or self.pose in (None, *ALIGNED)
 
     def __post_init__(self) -> None:
         for name, kind in {
@@ -54,10 +57,10 @@ class CategorizeOptions:
             "classifier": ClassifierName,
             "features": FeatureName,
             "kernel": KernelName,
-            "synthesis_background": BackgroundName,
         }.items():
             if (value := getattr(self, name)) not in (None, *get_args(kind)):
                 raise InputError(f"{name} is {value}, and must be one of: {', '.join(get_args(kind))}.")
+        TrainOptions(effort=self.effort, seed=self.seed)  # Checks them now, and not once a detector is due.
         if self.kernel and self.classifier == "nn":
             raise InputError("--kernel belongs to --classifier svm. Leave out one of the two.")
         if not 1 <= len(self.rotations) <= 3 or not all(0 < degrees <= 90 for degrees in self.rotations):

@@ -49,11 +49,10 @@ def readings(found: Detection, category: Category, shape: ShapeModel, in_fringe:
     """A detection and its alternatives; for a box, also each quarter turn of them that lies in the fringe."""
     assert found.image_size is not None
     photo = Photo(0, "", Path(), *found.image_size, camera=found.intrinsics)
-    labels = [
-        Label(0, category.name, found.bbox, other.keypoints[:, :2], other.keypoints[:, 2])
-        for other in found.alternatives
-    ]
-    own = [found, *filter(None, fitted(category, shape, [(photo, label) for label in labels]))]
+    # Fitted anew, since the detector's own shape may lie otherwise in its object frame.
+    points = found.keypoints, *(other.keypoints for other in found.alternatives)
+    labels = [Label(0, category.name, found.bbox, each[:, :2], each[:, 2]) for each in points]
+    own = list(filter(None, fitted(category, shape, [(photo, label) for label in labels])))
     if shape.kind != "cuboid" or len(shape.turns) > 1:
         return own
     quarters = [(turn, renumbering(np.sign(shape.mean), turn)) for turn in upright_turns(4)[1::2]]

@@ -67,23 +67,25 @@ class Describer:
     extractor: Extractor
     shape: ShapeModel | None
 
-    def query(self, pose: PoseName, subject: Subject) -> Descriptors:
+    def query(self, pose: PoseName, masked: bool, subject: Subject) -> Descriptors:
         """A new object, as it is compared with the training views."""
         if pose in ALIGNED:
             return self.normalized(subject)
-        return self.agnostic(subject, _VIEW_CELLS if pose == "synthesis" else _BOX_CELLS)
+        return self.agnostic(subject, masked, _VIEW_CELLS if pose == "synthesis" else _BOX_CELLS)
 
-    def agnostic(self, subject: Subject, cells: tuple[int, int] = _BOX_CELLS) -> Descriptors:
+    def agnostic(self, subject: Subject, masked: bool, cells: tuple[int, int] = _BOX_CELLS) -> Descriptors:
         """The box as it is; eq. 4.4."""
-        picture = Texture(subject.pixels, np.zeros(2)).window(_window(subject.box), self._size(cells))
-        return self._described(
-            [picture], self._relative(subject.found and subject.found.keypoints, subject.box)
-        )
+        window, size, found = _window(subject.box), self._size(cells), subject.found
+        if masked and found:
+            picture = self.cutout(subject).view(found, window, size, "masked").pixels
+        else:
+            picture = Texture(subject.pixels, np.zeros(2)).window(window, size)
+        return self.described([picture], self._relative(found.keypoints if found else None, subject.box))
 
     def normalized(self, subject: Subject) -> Descriptors:
         """Three faces, each laid flat as a square; eq. 4.5."""
         faces = self.cutout(subject).faces(self._size(_FACE_CELLS)[0], square=True)
-        return self._described([faces[name].pixels for name in FACES])
+        return self.described([faces[name].pixels for name in FACES])
 
     def retargeted(self, cutouts: Sequence[views.Cutout], query: Subject) -> Descriptors:
         """Training objects, and last the query itself, in the query's shape and pose; eq. 4.6."""
@@ -92,20 +94,20 @@ class Describer:
             cutout.view(query.found, _window(query.box), self._size(_WARP_CELLS), "masked")
             for cutout in (*cutouts, self.cutout(query))
         )
-        return Descriptors.joined([self._described([view.pixels]) for view in warped])
+        return Descriptors.joined([self.described([view.pixels]) for view in warped])
 
-    def synthesized(
-        self, subject: Subject, turns_deg: Array, background: views.Background = "inpainted"
-    ) -> Descriptors:
+    def synthesized(self, subject: Subject, turns_deg: Array, masked: bool) -> Descriptors:
         """The box as it is, then a new view for each of `turns_deg` (T, 2); eq. 4.7 and 4.10."""
-        parts = [self.agnostic(subject, _VIEW_CELLS)]
+        parts = [self.agnostic(subject, masked, _VIEW_CELLS)]
         if subject.found is not None and len(turns_deg):
             cutout = self.cutout(subject)
             for about_x, about_z in turns_deg:
                 target = turned(subject.found, about_x, about_z)
                 box = np.concatenate([target.bbox[:2], np.maximum(target.bbox[2:], 1)])
-                view = cutout.view(target, _window(box), self._size(_VIEW_CELLS), background)
-                parts.append(self._described([view.pixels], self._relative(target.keypoints, box)))
+                view = cutout.view(
+                    target, _window(box), self._size(_VIEW_CELLS), "masked" if masked else "inpainted"
+                )
+                parts.append(self.described([view.pixels], self._relative(target.keypoints, box)))
         return Descriptors.joined(parts)
 
     def cutout(self, subject: Subject) -> views.Cutout:
@@ -125,7 +127,7 @@ class Describer:
             return np.full((len(self.shape.mean) if self.shape else 0, 2), np.nan)
         return (keypoints[:, :2] - box[:2]) / box[2:]
 
-    def _described(self, pictures: Sequence[Pixels], landmarks: Points2D | None = None) -> Descriptors:
+    def described(self, pictures: Sequence[Pixels], landmarks: Points2D | None = None) -> Descriptors:
         kinds = zip(*(self._kinds(self.extractor(picture)) for picture in pictures), strict=True)
         return Descriptors(
             tuple(np.reshape(kind, (1, len(pictures), -1)).astype(np.float16) for kind in kinds),

@@ -16,7 +16,7 @@ from partlift.tasks.categorization import classifiers, folds, outreach, retarget
 from partlift.tasks.categorization.calibration import Calibration
 from partlift.tasks.categorization.categorizer import Choice, Stored
 from partlift.tasks.categorization.classifiers import Setting, Trial, Tuned
-from partlift.tasks.categorization.lessons import MOST_OBJECTS, Lessons
+from partlift.tasks.categorization.lessons import MOST_OBJECTS, Lessons, train_detector
 from partlift.tasks.categorization.options import CategorizeOptions, ClassifierName, PoseName
 from partlift.tasks.categorization.representations import Describer, Descriptors, turn_grid
 from partlift.tasks.categorization.subjects import Exemplar, Subject
@@ -53,7 +53,17 @@ class Study:
     _described: dict[tuple[Any, ...], Descriptors] = field(default_factory=dict)
 
     def best(self) -> Stored:
-        """The categorizer of the combination, among those that the options allow, that does best."""
+        """The categorizer that does best. A detector takes minutes, so is trained only if that needs one."""
+        study, (leader, tried) = self, self._compared()
+        if leader.choice.needs_landmarks and not (self.options.true_landmarks or self.lessons.detector):
+            detector = train_detector(self.lessons, self.options, self.runtime, self.each, self.progress)
+            study = replace(self, lessons=self.lessons.with_detector(detector))
+            if study.lessons.spread != self.lessons.spread:
+                leader, tried = study._compared()
+        return replace(study.trained(leader), tried=tuple(tried))
+
+    def _compared(self) -> tuple[Tested, list[Choice]]:
+        """The best of the combinations that the options allow, and all that were tried."""
         options, lessons = self.options, self.lessons
         # Near ties go to the earlier: what reaches farthest past the training viewpoints; the slowest last.
         poses: Sequence[PoseName] = ("normalized", "synthesis", "agnostic", "retargeted")
@@ -61,7 +71,9 @@ class Study:
         kinds: Sequence[ClassifierName] = ("svm",) if options.kernel else ("svm", "nn")
         kinds = (options.classifier,) if options.classifier else kinds
         if len(lessons.categories) == 1:
-            choice = Choice(poses[0], options.features or "dinov2", Setting("nn"))
+            choice = Choice(
+                poses[0], options.features or "dinov2", Setting("nn"), None, options.mask_background
+            )
             return self.trained(
                 Tested(
                     choice,
@@ -79,7 +91,7 @@ class Study:
                 tried.append(test.choice)
                 leader = test if (test.choice.accuracy or 0) > _to_beat(leader) else leader
         assert leader is not None
-        return replace(self.trained(leader), tried=tuple(tried))
+        return leader, tried
 
     def tested(
         self, pose: PoseName, name: str, kinds: Sequence[ClassifierName], leader: Tested | None = None
@@ -117,7 +129,7 @@ class Study:
             shape=lessons.shape,
             detector=lessons.detector.stored if lessons.detector else None,
             fringe=outreach.fringe(self._azimuths_deg[~np.isnan(self._azimuths_deg)]),
-            identity=self._describer(choice.features).extractor.identity,
+            identity=self.describer(choice.features).extractor.identity,
             choice=choice,
             tried=(choice,),
             views=views,
@@ -140,7 +152,7 @@ class Study:
     def _tested_retargeting(
         self, name: str, kinds: Sequence[ClassifierName], leader: Tested | None
     ) -> list[Tested]:
-        describer, rows, classes = self._describer(name), self._tuning_rows, self.lessons.classes
+        describer, rows, classes = self.describer(name), self._tuning_rows, self.lessons.classes
         shortlisting = self.tested("normalized", name, ["nn"])[0].choice.setting
         views, owners, queries = self._views("normalized", name, rows)
         distances = views[queries].distances(views[np.unique(owners, return_index=True)[1]])
@@ -173,9 +185,9 @@ class Study:
             tuned = classifiers.tune(
                 kind, self.options.kernel, trials, truth, self._weights[rows], count, self.each
             )
-            tests.append(
-                Tested(Choice(pose, name, tuned.setting, self._accuracy(tuned.said, rows)), tuned, rows)
-            )
+            accuracy = self._accuracy(tuned.said, rows)
+            choice = Choice(pose, name, tuned.setting, accuracy, self.options.mask_background)
+            tests.append(Tested(choice, tuned, rows))
         return tests
 
     def _accuracy(self, said: Array, rows: Array) -> float:
@@ -187,7 +199,7 @@ class Study:
 
         An object's first view is as labelled. A normalized one's last is as a detector would see it.
         """
-        describer, lessons, options = self._describer(name), self.lessons, self.options
+        describer, lessons, options = self.describer(name), self.lessons, self.options
         most = MOST_OBJECTS // len(lessons.subjects)
         turns_deg = turn_grid(options.rotations)
 
@@ -197,15 +209,15 @@ class Study:
                 copies = [subject, self._as_detected(row)] if lessons.spread and most > 1 else [subject]
                 return Descriptors.joined([describer.normalized(copy) for copy in copies])
             if pose == "agnostic":
-                return describer.agnostic(subject)
+                return describer.agnostic(subject, options.mask_background)
             some = np.random.default_rng([options.seed, row]).permutation(turns_deg)[: most - 1]
-            return describer.synthesized(subject, some, options.synthesis_background)
+            return describer.synthesized(subject, some, options.mask_background)
 
-        variant = {
-            "normalized": lessons.spread,
-            "synthesis": (*options.rotations, options.synthesis_background),
+        variant = {"normalized": lessons.spread, "synthesis": tuple(options.rotations)}.get(pose)
+        keys = {
+            row: (pose, name, variant, options.mask_background, lessons.subjects[row])
+            for row in rows.tolist()
         }
-        keys = {row: (pose, name, variant.get(pose), lessons.subjects[row]) for row in rows.tolist()}
         new = [row for row, key in keys.items() if key not in self._described]
         for row, described in zip(new, self._mapped(describe, new, f"Testing {pose} {name}"), strict=True):
             self._described[keys[row]] = described
@@ -226,7 +238,7 @@ class Study:
             self.progress(stage, len(done) / len(items))
         return done
 
-    def _describer(self, name: str) -> Describer:
+    def describer(self, name: str) -> Describer:
         if name not in self.describers:
             self.describers[name] = Describer(
                 features.load(name, replace(self.runtime, threads=1)), self.lessons.shape
