@@ -36,6 +36,7 @@ def read(tmp_path, name, text):
         ("a.csv", "\ufeffname,x,y,z\r\nc,0,-3,0\r\ntip, 0, 0, 1.5\r\nleft hole,2,0,0\r\n,,,\r\n", None),
         ("a.csv", "Z (cm);Name;X (cm);Y (cm)\n0;c;0;-3\n1,5;tip;0;0\n0;left hole;2;0", 1e-2),
         ("a.csv", "# from the drawing\nc,0,-3,0\ntip,0,0,1.5\nleft hole,2,0,0", None),
+        ("a.csv", ",Feature,x,y,z\n,c,0,-3,0\n,tip,0,0,1.5\n,left hole,2,0,0", None),
         ("a.txt", "0  0 1.5\n2 0 0\n0 -3 0\n", None),
     ],
 )

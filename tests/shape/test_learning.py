@@ -148,6 +148,24 @@ def test_a_landmark_that_is_never_labelled_is_a_guess_with_a_warning(caplog):
     assert worst_misfit_px(learned) < 6
 
 
+def test_a_label_far_off_the_photo_does_not_spoil_the_shape():
+    scenes = simulate(VAN, 12, hide=False)
+    far = np.eye(12)[0, :, None] * 1e6
+    learned = learned_from(
+        scenes.changed(lambda at, label: replace(label, points_px=label.points_px + far * (at == 0)))
+    )
+    assert scenes.rotation_errors_deg(learned.fits.rotation, any_frame=True).max() < 3
+    assert learned.trust[0, 0] == 0
+
+
+def test_labels_that_cannot_be_relied_on_give_a_warning(caplog):
+    learned_from(simulate(DOOR, 15, azimuth=(0, 0), elevation=(0, 0), off_centre=0, hide=False))
+    assert "from one side" in caplog.text
+    shuffles = [np.random.default_rng(seed).permutation(12) for seed in range(20)]
+    learned_from(renumbered(simulate(VAN, 20, hide=False), shuffles))
+    assert "agree poorly" in caplog.text
+
+
 def rare(index, label):
     return replace(label, flags=label.flags * ((np.arange(7) > 0) | (index == 0)))
 

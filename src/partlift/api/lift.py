@@ -80,7 +80,7 @@ def _with_camera(dataset: Dataset, camera: Camera) -> Dataset:
 def _with_landmarks(dataset: Dataset) -> list[Category]:
     kept = []
     for category in dataset.categories:
-        labelled = [label.flags.any() for _, label in dataset.objects(category.name)]
+        labelled = [bool(label.flags.any()) for _, label in dataset.objects(category.name)]
         if any(labelled):
             kept.append(category)
         if not all(labelled):

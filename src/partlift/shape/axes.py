@@ -5,6 +5,7 @@ import numpy as np
 from partlift.arrays import Array, Points3D, Rotations
 
 _USUAL_UP = np.array([0.0, -0.97, -0.25])  # In the frame of the line of sight.
+_ELONGATED = 1.8  # Length over width. Below it, noise decides where the principal axes point.
 _ONE_SIDED = 0.6  # The length of the mean direction of the cameras, above which they face a front.
 
 
@@ -55,8 +56,12 @@ def forwardness(points: Points3D, views: Rotations, hints: Array, up: Points3D, 
 
 
 def _box_sides(points: Points3D, up: Points3D) -> list[Points3D]:
-    """The two level directions along which a box round the points is smallest."""
-    first, second = np.linalg.svd(up[None])[2][1:]
+    """The level directions of the points' length and width: their principal axes, or their tightest box's."""
+    level = np.linalg.svd(up[None])[2][1:]
+    _, spread, principal = np.linalg.svd((points - points.mean(0)) @ level.T, full_matrices=False)
+    first, second = principal @ level
+    if spread[0] > _ELONGATED * spread[1]:
+        return [first, second]
     angles = np.radians(np.arange(0, 180, 0.5))[:, None]
     directions = np.cos(angles) * first + np.sin(angles) * second
     lengths = np.ptp(points @ directions.T, axis=0).reshape(2, -1)

@@ -23,7 +23,7 @@ _LONGEST_STEP = 0.5  # In radians or e-folds. Longer steps arrive sooner, or in 
 _SETTLED = 2e-3  # The gain in log posterior below which a descent stops.
 
 _compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
-_inner = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, no_cpython_wrapper=True)
+_inner = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, no_cpython_wrapper=True)  # type: ignore[call-overload]
 
 
 @_inner

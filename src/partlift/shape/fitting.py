@@ -159,7 +159,7 @@ def fit(
     given = (shapes, shape.noise, shape.up_axes, view, targets, sigma, centre, precision)
     # One layout for every call, so that the descent is compiled once.
     arrays = (np.array(array, float, order="C") for array in given)
-    descend(*arrays, iterations, rotation, state, projected, jacobian, root, cost)
+    descend(*arrays, iterations, rotation, state, projected, jacobian, root, cost)  # type: ignore[call-arg, arg-type]
 
     spread = jacobian.reshape(count, 2 * sigma.shape[1], size) @ root.swapaxes(1, 2)
     spread = spread.reshape(*sigma.shape, 2 * size)

@@ -27,8 +27,8 @@ def unflipped(
     `hints` (K, 3) are the directions that the names give.
     """
     flipped = replace(shape, mean=shape.mean * MIRROR), views * np.outer([1, 1, -1], MIRROR)
-    settled = [_settled(*candidate, seen) for candidate in ((shape, views), flipped)]
-    best, fits = max(settled, key=lambda candidate: _log_evidence(*candidate, seen, hints))
+    settled = [_settled(each, start, seen) for each, start in ((shape, views), flipped)]
+    best, fits = max(settled, key=lambda each: _log_evidence(each[0], each[1], seen, hints))
     return replace(best, basis=shape.basis), fits.sight_from_object
 
 

@@ -104,8 +104,8 @@ def _from_table(text: str) -> tuple[list[_Row], object]:
     if len(set(units)) > 1:
         raise ValueError("its columns have different units. Give x, y and z the same one")
     named = [header.index(key) for key in _NAME_KEYS if key in header]
-    named += [at for at, cell in enumerate(header) if at not in columns and (cell or at == 0)]
     padded = [row + [""] * len(header) for row in table[1:]]
+    named += [at for at in range(len(header)) if at not in columns and any(row[at] for row in padded)]
     return [(row[named[0]] if named else None, [row[at] for at in columns]) for row in padded], units[0]
 
 
@@ -122,7 +122,9 @@ def _in_order(rows: list[_Row], category: Category) -> list[tuple[str, list[Any]
         found = [values for name, values in rows if name == landmark]
         found = found or [values for name, values in rows if name and _plain(name) == _plain(landmark)]
         if not found:
-            raise ValueError(f'it lacks "{landmark}". Add it, or leave it out with --drop {landmark}')
+            others = ", ".join(name for name, _ in rows if name and name not in category.landmarks)[:120]
+            has = f" (its other names: {others})" if others else ""
+            raise ValueError(f'it lacks "{landmark}"{has}. Add it, or leave it out with --drop {landmark}')
         if len(found) > 1:
             raise ValueError(f'it has "{landmark}" {len(found)} times. Keep one')
         ordered.append((landmark, found[0]))

@@ -28,6 +28,8 @@ _CHUNK = 500  # The objects posed at once, which bounds the memory.
 _ROUNDS, _STEPS = 5, 4  # Searches for every pose, and steps of the shape after each.
 _FEW_STARTS, _STARTS, _SPARSE_STARTS = 3, 4, 14
 _WRONG_SIGMAS = 9.0  # The surprise at which a label is as likely wrong as right. Labels have heavy tails.
+_LOOSE_NOISE = 0.08  # In model units. Loosely labelled real objects reach half of it.
+_ONE_VIEW_DEG = 5.0
 _LEAST_FOCAL_SIGMA = 0.35  # New photos may come from other cameras than the labelled ones did.
 
 
@@ -78,8 +80,21 @@ def learn(dataset: Dataset, category: Category, options: ShapeOptions | None = N
             shape, habits = _refined(shape, posed.sample(_SAMPLE, rng), name_directions(category.landmarks))
         shape = starts.finished(shape, category, posed)
         fits, trust, pose_trust, mistakes = _posed(shape, habits, seen)
+    _warn_if_doubtful(dataset, category, shape, fits)
     views = replace(shape.views, log_focal_sigma=max(shape.views.log_focal_sigma, _LEAST_FOCAL_SIGMA))
     return Learned(replace(shape, views=views), objects, fits, trust, pose_trust, mistakes)
+
+
+def _warn_if_doubtful(dataset: Dataset, category: Category, shape: ShapeModel, fits: Fits) -> None:
+    subject = f'{dataset.source}: the labels of "{category.name}"'
+    towards = fits.sight_from_object[:, 2]
+    if np.median(shape.noise) > _LOOSE_NOISE:
+        logger.warning(
+            f"{subject} agree poorly with any one 3D shape, so viewpoints will be rough. Check that each "
+            "name means the same point on every object."
+        )
+    elif shape.kind == "learned" and np.linalg.norm(towards.mean(0)) > np.cos(np.radians(_ONE_VIEW_DEG)):
+        logger.warning(f"{subject} all show it from one side, so its depth is a guess. Label other views.")
 
 
 def _refined(shape: ShapeModel, seen: Observations, hints: Array) -> tuple[ShapeModel, Habits]:

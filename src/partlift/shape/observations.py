@@ -23,6 +23,7 @@ _FEWEST_SIGHTINGS = 3
 _MOST_LANDMARKS = 256  # Learning takes time with the cube of their number.
 _CLICK_PX = 0.7  # The least error of a label.
 _GUESS = 0.012  # The further error of a hidden landmark's label, as a share of the box.
+_WILD = 4.0  # Boxes. A hidden landmark of an object that is mostly out of sight can be nearly this far.
 _LINE = 0.02  # Width over length, below which points are in a line.
 
 
@@ -42,6 +43,7 @@ class Observations:
         flags = np.array([label.flags for _, label in objects], int)
         box = np.array([label.box for _, label in objects], float)
         box[:, 2:] = np.maximum(box[:, 2:], 1)
+        flags[_wild(points, flags != UNLABELLED, box)] = UNLABELLED
         guess = np.where(flags == HIDDEN, _GUESS * boxes.longer_side(box)[:, None], 0)
         sigma = np.where(flags == UNLABELLED, np.inf, np.hypot(_CLICK_PX, guess))
         return cls(points, sigma, flags, box, Frames.of(photo for photo, _ in objects))
@@ -74,6 +76,13 @@ class Observations:
         labelled = self.labelled[order]
         needed = (labelled & (labelled.cumsum(0) <= 2 * _FEWEST_SIGHTINGS)).any(1)
         return self[np.sort(order[np.argsort(~needed, kind="stable")[:count]])]
+
+
+def _wild(points_px: Points2D, labelled: Array, box: Box) -> Array:
+    """(N, K) labels so far from their object that a least-squares start would be all theirs."""
+    distances = np.linalg.norm(points_px - boxes.centre(box)[:, None], axis=-1)
+    typical = np.ma.median(np.ma.masked_array(distances, ~labelled), axis=1).filled(0)
+    return distances > _WILD * np.maximum(boxes.longer_side(box), typical)[:, None]
 
 
 def require_landmarks(source: Path, category: Category) -> None:

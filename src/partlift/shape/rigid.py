@@ -52,7 +52,8 @@ def rigid_shape(seen: Observations, mirror: Array | None, hints: Array, rng: np.
     for start in range(_STARTS):
         points = 0.15 * rng.standard_normal(hints.shape) + 0.3 * hints * (start % 2)
         runs.append(_Run(seen, mirror, anywhere if start >= _STARTS - 2 else upright, points))
-    runs.append(_Run(seen, mirror, anywhere, _flat_start(seen, mirror), sigma=0.05))
+    for cameras in (upright, anywhere):
+        runs.append(_Run(seen, mirror, cameras, _flat_start(seen, mirror, cameras.upright), sigma=0.05))
     for survivors, rounds in ((4, 12), (1, 14)):
         for run in runs:
             run.iterate(rounds)
@@ -74,11 +75,13 @@ def _any_cameras() -> _Cameras:
     return _Cameras(grid.sphere_views(400), np.full(400, -np.log(400)), upright=False)
 
 
-def _flat_start(seen: Observations, mirror: Array | None) -> Points3D:
-    """The best-labelled object laid on the ground, which is near the truth under an overhead camera."""
+def _flat_start(seen: Observations, mirror: Array | None, upright: bool) -> Points3D:
+    """The best-labelled object as a picture that stands or lies: all that can be known from one side."""
     best = seen.labelled.sum(1).argmax()
     labelled, points = seen.labelled[best], seen.points_px[best] @ np.array([1, -1j])
     points = labelled * (points - points[labelled].mean()) / boxes.longer_side(seen.boxes[best])
+    if upright:
+        return np.stack([np.zeros(len(points)), points.real, points.imag], axis=-1)
     if mirror is not None:
         points *= np.exp(-0.5j * np.angle((points * points[mirror]).sum()))
     return np.stack([points.real, points.imag, np.zeros(len(points))], axis=-1)

@@ -31,7 +31,7 @@ def flag_weight(seen: Observations) -> float:
 
 def in_photo(points_px: Points2D, frames: Frames) -> Array:
     """(N, K) for points (N, K, 2)."""
-    return ((points_px >= 0) & (points_px <= frames.size_px[:, None])).all(-1)
+    return np.minimum(points_px, frames.size_px[:, None] - points_px).min(-1) >= 0
 
 
 def logistic_step(

@@ -28,7 +28,7 @@ def repaired(
         for row, (photo, label) in enumerate(each.objects):
             corrected = _corrected(label, each, row) if certain[row] else label
             new[label] = completed = _completed(photo, corrected, each, row)
-            filled += np.count_nonzero(completed.flags) - np.count_nonzero(label.flags)
+            filled += int(np.count_nonzero(completed.flags) - np.count_nonzero(label.flags))
     for problem in (each for each in problems if each.fixable and each.kind in ("box", "duplicate")):
         if current := new.get(problem.label, problem.label):
             new[problem.label] = _enclosed(current) if problem.kind == "box" else None
@@ -43,7 +43,7 @@ def repaired(
             for label in photo.labels
         ]
         photos.append(replace(photo, labels=tuple(filter(None, labels))))
-    return replace(whole, photos=tuple(photos)), int(filled)
+    return replace(whole, photos=tuple(photos)), filled
 
 
 def _corrected(label: Label, learned: Learned, row: int) -> Label:
