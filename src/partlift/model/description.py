@@ -17,6 +17,7 @@ from partlift.shape.sizes import Size
 
 _ALTERNATIVES = 2
 _LEAST_CHANCE = 0.002  # Of a reading that is worth reporting.
+_LOST_DISTANCE, _LOST_RAD = 0.3, 1.2  # The errors, along each axis, of a pose that is not known at all.
 
 
 def describe(
@@ -49,7 +50,10 @@ def describe(
         alternatives=alternatives,
         sizes=sizes,
     )
-    covariance = alignment.sigma_gain**2 * found.pose_covariance + _between_readings(alignment, shape, found)
+    anywhere = np.diag([*[_LOST_DISTANCE * np.linalg.norm(found.translation)] * 3, *[_LOST_RAD] * 3]) ** 2
+    covariance = (
+        found.pose_covariance + _between_readings(alignment, shape, found) + alignment.lost * anywhere
+    )
     return replace(found, pose_covariance=covariance)
 
 

@@ -18,7 +18,7 @@ class Alignment:
         seen: (H, K) whether each shows in the photo.
         measured_px: (H, K, 2) where the photo alone puts them, which is what a new fit should be given.
         measured_sigma_px: (H, K) the standard deviations of those.
-        support: How well the photo bears the first reading out, as a mean log density.
+        lost: The probability that all the readings are wrong.
         sigma_gain: What held-out photos said that standard deviations must be multiplied by.
     """
 
@@ -29,7 +29,7 @@ class Alignment:
     seen: Array
     measured_px: Points2D
     measured_sigma_px: Array
-    support: float
+    lost: float
     sigma_gain: float = 1.0
 
 

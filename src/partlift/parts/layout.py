@@ -46,11 +46,6 @@ class Layout:
         index = {pair: part for part, pair in enumerate(map(tuple, self.ends.tolist()))}
         return np.array([index[tuple(pair)] for pair in np.sort(landmark_order[self.ends], axis=1).tolist()])
 
-    @cached_property
-    def mirror(self) -> Array:
-        """What each part becomes in a mirror; itself, if the shape is not symmetric."""
-        return np.arange(len(self.ends)) if self.shape.mirror is None else self.order(self.shape.mirror)
-
     def nearest_turn(self, sight_from_object: Rotations, to: Rotations) -> Array:
         """Which of the shape's `turns` (...) brings each view (..., 3, 3) nearest the view `to`."""
         return np.einsum("...ij,tjk,ik->...t", sight_from_object, self.shape.turns, to).argmax(axis=-1)

@@ -22,7 +22,7 @@ from partlift.training.groups import name_order
 
 SHARE = 0.2
 _MOST_PHOTOS = 26  # Each costs a detection, with a crop for every faint proposal.
-_LEAST_SCORE = 0.03
+_LEAST_SCORE = 0.05
 _SURE_POSE = 0.8
 _WORST = 8
 _UNRELIABLE = ("viewpoint_median_unaligned", "calibration_error", "sigma_coverage90", "missing")

@@ -31,15 +31,11 @@ def extended(dataset: Dataset, model: Model, unlabelled: Iterable[Photo], progre
     """`dataset`, and those of the other photos in which `model` is sure of something."""
     labelled = {photo.path.resolve() for photo in dataset.photos if photo.labels}
     candidates = [photo for photo in unlabelled if photo.path.resolve() not in labelled]
-    careful = Model(
-        replace(model.stored, heads=tuple(replace(head, thorough=True) for head in model.stored.heads)),
-        model.runtime,
-    )
     ids = itertools.count(max(label.id for photo in dataset.photos for label in photo.labels) + 1)
     added = []
     for photo in steps(candidates, "labelling the unlabelled photos", progress):
         labels = tuple(
-            _label(next(ids), each) for each in careful.detect(photo_files.load(photo), min_score=_POSSIBLE)
+            _label(next(ids), each) for each in model.detect(photo_files.load(photo), min_score=_POSSIBLE)
         )
         if not all(label.crowd for label in labels):
             added.append(replace(photo, labels=labels, extra={_MARK: True}))

@@ -7,6 +7,7 @@ import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
 from partlift.detectors.synthesis.responses import MAP_CELLS, Responses, view_terms
+from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg
 from partlift.learning import network
 from partlift.parts.alignment import Alignment
@@ -16,19 +17,24 @@ from partlift.parts.templates import Templates
 from partlift.shape.fitting import Fits, Frames, fit
 
 _SEARCHED_VIEWS = 300  # The likeliest, as the network sees them.
-_SIZES = np.geomspace(0.45, 2.2, 14) * MAP_CELLS  # Of a rendered shape's longer side. A cut object is large.
-_FLOOR = 1e-4  # A cell's least probability, which bounds what one wrong map can cost a right shape.
+_SIZES = np.geomspace(0.45, 2.8, 16) * MAP_CELLS  # Of a rendered shape's longer side. A cut object is large.
+_FLOOR = 3e-4  # A cell's least probability, which bounds what one wrong map can cost a right shape.
 _SEARCH_BLUR = 1.2  # Cells: how far a true part lies from the nearest rendered one.
-_VIEW_WEIGHT = 0.15  # Of the network's own view, for each part.
-_READINGS = 4
+_VIEW_WEIGHT = 0.1  # Of the network's own view, for each part.
+_READINGS = 5
 _APART_DEG = 35
 _REACHES = (2.5, 2.0)  # Cells round its predicted place in which each round of the fit looks for a part.
-_HIDDEN_DOUBT = 1.5  # Hidden parts' errors go together, so each says less than its map's width suggests.
+_HIDDEN_DOUBT = 1.25  # Hidden parts' errors go together, so each says less than its map's width suggests.
 _FREEDOM = 1.5  # Times the shape's own noise: how far a landmark may leave the fitted shape.
 _HIDDEN_FREEDOM = 1.0
 _JUDGING_REACH = 1.0
 _TEMPERATURE = 0.2  # For each part. The maps come from one network, so they are far from independent.
 _FACING_WEIGHT = 0.3
+# A map is narrower than its errors, most of all where the maps and the fitted shape disagree. `backing`
+# measures that: the visible parts' mean log density at their fitted places, about -3 in a good reading.
+_SIGMA_GAIN, _UNBACKED_CELLS, _UNBACKED_GROWTH = 1.8, 0.09, 0.82
+_LOST_BACKING, _LOST_SLOPE = -5.2, 3.0  # Where a reading is as likely lost as not, and how suddenly.
+_ENOUGH_IN_VIEW = 0.5  # Of the shape. With less, even a well backed reading may be of another corner.
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +114,13 @@ class Aligner:
         settled = points + found[..., None] * (settled - points)
         variance = found * variance + (1 - found) * spread**2
 
+        backing = np.average(support[ranked[0]], weights=shown + 0.05)
+        variance = _SIGMA_GAIN**2 * variance + (_UNBACKED_CELLS * np.exp(-_UNBACKED_GROWTH * backing)) ** 2
+        in_view = boxes.covered(
+            boxes.around(fits.points_px[ranked[0]]), np.array([0, 0, *fits.frames.size_px[0]])
+        )
+        trusted = network.sigmoid(_LOST_SLOPE * (backing - _LOST_BACKING)) * min(in_view / _ENOUGH_IN_VIEW, 1)
+
         own = np.s_[ranked, : len(shape.mean)]
         facing = shape.facing(views[ranked]).clip(0.02, 0.98)
         odds = responses.shows[own[1]] + _FACING_WEIGHT * np.log(facing / (1 - facing))
@@ -119,7 +132,7 @@ class Aligner:
             seen=odds > 0,
             measured_px=measured_px[own],
             measured_sigma_px=sigma_px[own],
-            support=float(np.average(support[ranked[0]], weights=shown + 0.05)),
+            lost=float(1 - trusted),
         )
 
 

@@ -13,7 +13,6 @@ from partlift.detectors.synthesis.augmenting import View
 from partlift.detectors.synthesis.crops import CROP_CELLS
 from partlift.detectors.synthesis.responses import (
     FINE,
-    MIRRORED_VIEW,
     bumps,
     respond,
     view_terms,
@@ -34,7 +33,8 @@ _BLANKED_SHARE = 0.15  # Of the cells, so that a part is also found from its sur
 _COVERED_SHARE = 0.45  # Crops that get a piece of another over them, as an occluder.
 _VIEW_WEIGHT = 0.3
 _VISIBLE_WEIGHT = 1.0
-_SHIFTED_SHARE = 0.5
+_SHIFTED_SHARE = 0.3
+_MIRRORED = np.outer([-1, 1, 1], [1, -1, 1])  # Times a view, it flips the photo's x and the object's y.
 
 
 class Lesson(NamedTuple):
@@ -70,7 +70,7 @@ class Numbering:
         rotation[:2, :2] = window.turn
         rotation = rotation @ given.sight_from_object
         if window.mirrored and shape.mirror is not None:
-            rotation, order = MIRRORED_VIEW * rotation, shape.mirror
+            rotation, order = _MIRRORED * rotation, shape.mirror
         turn = self.layout.nearest_turn(rotation, self.usual)
         parts = self.layout.order(order[shape.orders[turn]])
         return replace(

@@ -15,7 +15,7 @@ from partlift.parts.windows import Window
 
 SCENE_CELLS = 20  # The side of a window that teaches the proposer.
 _ZOOMS = (0.55, 1.5)  # Round the scale at which the photo will be searched.
-_BOX_JITTER = 0.07  # Of a side: about how far a proposed box is from the labelled one.
+_BOX_JITTER = 0.06  # Of a side: about how far a proposed box is from the labelled one.
 _UPRIGHT_TURN_DEG = 10.0
 _UPRIGHT_STEADINESS = 0.45  # Upright objects seen from 45 degrees above, all round, have 0.7.
 _CUT_SHARE = 0.15  # Crops that show part of the object, as the photo's border would leave it.
@@ -91,7 +91,7 @@ class Augmenter:
         low, high = frame[:2].copy(), frame[2:].copy()
         for axis in range(2):
             if self.rng.random() < (0.85, 0.3)[axis]:
-                lost = self.rng.uniform(0.15, 0.6) * box[2 + axis]
+                lost = self.rng.uniform(0.15, 0.7) * box[2 + axis]
                 if self.rng.random() < 0.5:
                     low[axis] = box[axis] + lost
                 else:

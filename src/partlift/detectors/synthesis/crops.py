@@ -7,12 +7,11 @@ from partlift.geometry import boxes
 from partlift.parts.windows import Window
 
 CROP_CELLS = 16
-_MARGIN = 1.25  # Of the box. Wider sees more hidden landmarks, and places each less exactly.
-_STRETCH_POWER = 0.5
-_MOST_STRETCH = 1.5  # A long box is widened to use more of the cells; features bear only so much of it.
+_MARGIN = 1.2  # Of the box. Wider sees more hidden landmarks, and places each less exactly.
+_MOST_STRETCH = 2.2  # A long box is widened to fill the crop; features bear only so much of it.
 
 
 def crop_window(box: Box) -> Window:
     sides = np.maximum(box[2:], 1.0)
-    stretch = np.minimum((sides.max() / sides) ** _STRETCH_POWER, _MOST_STRETCH)
+    stretch = np.minimum(sides.max() / sides, _MOST_STRETCH)
     return Window(boxes.centre(box), CROP_CELLS / (_MARGIN * sides.max()) * stretch, (CROP_CELLS, CROP_CELLS))

@@ -14,18 +14,18 @@ from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.learning.calibration import Calibration
 from partlift.learning.embedding import Embedding
-from partlift.parts.alignment import Sighting
+from partlift.parts.alignment import Alignment, Sighting
 from partlift.parts.look import Look
 from partlift.parts.suppression import clusters
 from partlift.parts.windows import Window
 from partlift.shape.morphable import ShapeModel
 
-_FAINTEST_PROPOSAL = 0.12
+_FAINTEST_PROPOSAL = 0.15
 _LARGEST_ON_FINE_LEVEL = 20  # Cells. Anything larger is left to the next coarser level.
 _CLOSE_WEIGHT = 0.5  # Of the crop's score and box, against the whole photo's.
 _MOST_RAISE = 0.3  # What the crop can add to a proposal's score, so that faint ones need no crop.
-_EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 4.0, 0.42
-_SECOND_LOOK_IOU = 0.6  # A crop that moves its box further than this is taken again.
+_EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, 0.47
+_SECOND_LOOK_IOU = 0.7  # A crop that moves its box further than this is taken again.
 
 
 def _evidence(proposed: float, close: float) -> float:
@@ -37,13 +37,12 @@ def _evidence(proposed: float, close: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """`aligner` is None for a category without landmarks. A `thorough` head also looks in the mirror."""
+    """`aligner` is None for a category without landmarks."""
 
     category: Category
     embedding: Embedding
     proposer: network.Weights
     aligner: Aligner | None
-    thorough: bool = False
     calibration: Calibration = field(default_factory=Calibration)
 
     @property
@@ -64,21 +63,22 @@ class Head:
 
     def confirm(self, look: Look, box: Box, proposed: float, min_score: float) -> Sighting | None:
         """A closer look at a proposal, which corrects its box and score; None if it is below `min_score`."""
-        crops = self._crops(look, box)
-        close_box, close = self._verdict(look, crops, box)
-        evidence = _evidence(proposed, close)
-        if self.calibration.probability(evidence) < min_score:
+        crop = self._crop(look, box)
+        close_box, close = Votes.cast(self.proposer, *crop).within(look.frame).about(box)
+        score = float(self.calibration.probability(_evidence(proposed, close)))
+        if score < min_score:
             return None
         agreed = box + _CLOSE_WEIGHT * (close_box - box)
-        if boxes.iou(box, agreed) < (0.9 if self.thorough else _SECOND_LOOK_IOU):
-            crops = self._crops(look, agreed)
-        return self._sighting(look, crops, agreed, evidence)
+        if boxes.iou(box, agreed) < _SECOND_LOOK_IOU:
+            crop = self._crop(look, agreed)
+        return Sighting(agreed, score, self._alignment(look, *crop))
 
     def align(self, look: Look, box: Box) -> Sighting:
-        """The object in a given box. Its own `bbox` is where the crop says that the object is."""
-        crops = self._crops(look, box)
-        close_box, close = self._verdict(look, crops, box)
-        return self._sighting(look, crops, close_box, _evidence(close, close))
+        """The object in a given box."""
+        crop = self._crop(look, box)
+        close = Votes.cast(self.proposer, *crop).within(look.frame).about(box)[1]
+        score = float(self.calibration.probability(_evidence(close, close)))
+        return Sighting(box, score, self._alignment(look, *crop))
 
     def distinct(self, sightings: list[Sighting]) -> list[Sighting]:
         """Those that are left when each object is counted once, best first."""
@@ -87,24 +87,14 @@ class Head:
             sightings[group[0]] for group in clusters(found, np.array([each.score for each in sightings]))
         ]
 
-    def _crops(self, look: Look, box: Box) -> list[tuple[Window, Array]]:
-        windows, shape = [crop_window(box)], self.shape
-        if self.thorough and shape and shape.mirror is not None and len(shape.turns) == 1:
-            windows.append(replace(windows[0], cells_per_px=windows[0].cells_per_px * (-1, 1)))
-        return [(window, self.embedding(look.under(window))) for window in windows]
+    def _crop(self, look: Look, box: Box) -> tuple[Array, Window]:
+        window = crop_window(box)
+        return self.embedding(look.under(window)), window
 
-    def _verdict(self, look: Look, crops: list[tuple[Window, Array]], box: Box) -> tuple[Box, float]:
-        said = [
-            Votes.cast(self.proposer, grid, window).within(look.frame).about(box) for window, grid in crops
-        ]
-        return np.mean([each[0] for each in said], axis=0), float(np.mean([each[1] for each in said]))
-
-    def _sighting(self, look: Look, crops: list[tuple[Window, Array]], box: Box, evidence: float) -> Sighting:
-        score = float(self.calibration.probability(evidence))
+    def _alignment(self, look: Look, grid: Array, window: Window) -> Alignment | None:
         if self.aligner is None:
-            return Sighting(box, score, None)
-        responses, *mirrored = (Responses.of(self.aligner.weights, grid, window) for window, grid in crops)
-        for other in mirrored:
-            responses = responses.with_mirrored(other, self.aligner.layout.mirror)
-        alignment = self.aligner.align(responses, look.frames, look.templates)
-        return Sighting(box, score, replace(alignment, sigma_gain=self.calibration.sigma_gain))
+            return None
+        alignment = self.aligner.align(
+            Responses.of(self.aligner.weights, grid, window), look.frames, look.templates
+        )
+        return replace(alignment, sigma_gain=self.calibration.sigma_gain)

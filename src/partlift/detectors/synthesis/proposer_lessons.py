@@ -21,11 +21,9 @@ from partlift.parts.windows import cell_centres, corners
 _BATCH = 8
 _CENTRE_WIDTH = 0.2  # Of a box's side: the standard deviation of the bump that marks its centre.
 _LEAST_SHOWN = 0.3  # An object that a window cuts to less than this is neither taught nor punished.
-_NOISE = 0.5
-_FOCUS = 2.0
-_BOX_WEIGHT = 2.0
-_INSIDE_WEIGHT = 1.0
-_DECOYS = 0.12
+_NOISE = 0.5  # Of the features' own spread.
+_BOX_WEIGHT = 2.0  # Of placing a box, against finding it.
+_DECOY_SHARE, _DECOY_GAINS = 0.12, (0.2, 0.6)
 _CENTRE, _INSIDE, _COUNTS, _SHARE = range(4)  # A cell's targets; its four reaches follow.
 
 
@@ -76,27 +74,27 @@ def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> 
         part = np.s_[top : top + CROP_CELLS, left : left + CROP_CELLS]
         rows, columns = lesson.grid[part].shape[:2]
         grid[:rows, :columns], target[:rows, :columns] = lesson.grid[part], lesson.targets[part]
-    keep = np.ones((_BATCH, 1, 1, 1), np.float32)
-    foreign = np.zeros((_BATCH, 1, 1, grids.shape[-1]), np.float32)
-    for i in np.flatnonzero(rng.random(_BATCH) < _DECOYS):
-        keep[i] = rng.uniform(0.2, 0.6)
-        foreign[i] = rng.normal(0, 0.5, grids.shape[-1])
-        targets[i, ..., [_CENTRE, _INSIDE, _SHARE]] = 0
-    return grids, keep, foreign + noise.like(grids, _NOISE), targets
+    # Decoys are objects faded and tinted with a random feature: things that are only somewhat like one. They
+    # stand in for the look-alikes that a few photos never show.
+    gains, added = np.ones((_BATCH, 1, 1, 1), np.float32), noise.like(grids, _NOISE)
+    for decoy in np.flatnonzero(rng.random(_BATCH) < _DECOY_SHARE):
+        gains[decoy] = rng.uniform(*_DECOY_GAINS)
+        added[decoy] += rng.normal(0, _NOISE, grids.shape[-1])
+        targets[decoy, ..., [_CENTRE, _INSIDE, _SHARE]] = 0
+    return grids, gains, added, targets
 
 
 def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
-    grids, keep, noise, targets = taught
-    outputs, _ = network.forward(weights, grids * keep + noise, jnp)
+    grids, gains, added, targets = taught
+    outputs, _ = network.forward(weights, grids * gains + added, jnp)
     centre, inside, counts, share = (targets[..., i] for i in (_CENTRE, _INSIDE, _COUNTS, _SHARE))
 
     def cross_entropy(logits: Any, wanted: Any) -> Any:
         return jax.nn.softplus(logits) - wanted * logits
 
     # Quality focal loss (Li et al. 2020): cells that are already right say little.
-    focal = (
-        cross_entropy(outputs[..., 0], centre) * (network.sigmoid(outputs[..., 0], jnp) - centre) ** _FOCUS
-    )
+    focal = cross_entropy(outputs[..., 0], centre) * (network.sigmoid(outputs[..., 0], jnp) - centre) ** 2
+    # Small and large objects count alike.
     balance = 0.1 + jnp.where(centre > 0, 2 * share / jnp.maximum(centre, 0.05), 0.1)
     said, true = reaches(outputs, jnp), targets[..., 4:]
 
@@ -105,5 +103,5 @@ def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
 
     shared = area(jnp.minimum(said, true))
     misfit = -jnp.log(shared / (area(said) + area(true) - shared))
-    covering = _INSIDE_WEIGHT * cross_entropy(outputs[..., 1], inside) / CROP_CELLS**2
+    covering = cross_entropy(outputs[..., 1], inside) / CROP_CELLS**2
     return (counts * (balance * focal + covering) + _BOX_WEIGHT * share * misfit).sum() / len(grids)

@@ -14,12 +14,11 @@ class Recipe:
     surroundings: int = 200
     mistakes: int = 60
     backgrounds: int = 80  # Unlabelled photos that are searched, at a small photo's cost each.
-    channels: int = 256
+    channels: int = 128
     proposer_width: int = 64
-    proposer_steps: int = 1000
+    proposer_steps: int = 800
     aligner_width: int = 64
-    aligner_steps: int = 1000
-    thorough: bool = False
+    aligner_steps: int = 700
 
     def scaled(self, effort: float) -> "Recipe":
         counts = ("crops", "surroundings", "mistakes", "backgrounds", "proposer_steps", "aligner_steps")
@@ -30,13 +29,11 @@ PRESETS: dict[Preset, Recipe] = {
     "normal": Recipe(),
     "best": Recipe(
         features="dinov2-base",
-        crops=1000,
+        crops=900,
         surroundings=260,
         mistakes=80,
-        channels=384,
-        proposer_width=96,
-        proposer_steps=1600,
-        aligner_steps=1600,
-        thorough=True,
+        channels=192,
+        proposer_steps=1200,
+        aligner_steps=1000,
     ),
 }

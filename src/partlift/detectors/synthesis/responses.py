@@ -14,7 +14,6 @@ FINE = 2  # Cells of a map along a side of one feature cell.
 MAP_CELLS = FINE * CROP_CELLS
 _PAIRS = np.triu_indices(9)
 VIEW_TERMS = 9 + len(_PAIRS[0])
-MIRRORED_VIEW = np.outer([-1, 1, 1], [1, -1, 1])  # Times a view: the photo's x and the object's y flip.
 _AXIS = np.arange(MAP_CELLS, dtype=np.float32) + 0.5
 _POWERS = np.stack([_AXIS**0, _AXIS, _AXIS**2], axis=-1)
 _BEYOND_CELLS = 2 * MAP_CELLS**2  # The area over which a part that is outside the crop may lie.
@@ -83,16 +82,6 @@ class Responses:
         maps, outside, shows, view = (x[0] for x in respond(weights, with_stretch(grid, window)[None]))
         fine = Window(window.centre_px, window.cells_per_px * FINE, (MAP_CELLS, MAP_CELLS), window.turn_deg)
         return cls(fine, np.exp(maps), np.exp(outside) / _BEYOND_CELLS, shows, view)
-
-    def with_mirrored(self, other: "Responses", mirror: Array) -> "Responses":
-        """The mean of these and the responses to the same crop in a mirror, where part `mirror[i]` is `i`."""
-        return Responses(
-            self.window,
-            (self.maps + other.maps[mirror, :, ::-1]) / 2,
-            (self.beyond + other.beyond[mirror]) / 2,
-            (self.shows + other.shows[mirror]) / 2,
-            (self.view_weights + other.view_weights * np.sign(view_terms(MIRRORED_VIEW))) / 2,
-        )
 
     @property
     def px_per_cell(self) -> float:

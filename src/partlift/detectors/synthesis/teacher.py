@@ -117,7 +117,7 @@ class Teacher:
         """The head as it stands."""
         proposing, *aligning = (course.descent.weights for course in self._courses)
         aligner = Aligner(self._layout, aligning[0], self._templates) if self._layout else None
-        return Head(self._category, self._embedding, proposing, aligner, self._shop.recipe.thorough)
+        return Head(self._category, self._embedding, proposing, aligner)
 
     def practise(self, share: float, held_out: Collection[Photo] = ()) -> None:
         """Go on until `share` of all the steps are done."""
