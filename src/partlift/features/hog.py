@@ -52,7 +52,7 @@ def _vote(rimmed: Pixels, directions: Array, votes: Array) -> None:
         row, inside_y = divmod(y + CELL_PX // 2, CELL_PX)
         down = np.float32((inside_y + 0.5) / CELL_PX)
         for x in range(rimmed.shape[1] - 2):
-            strongest, best_dx, best_dy = 0, 0, 0
+            strongest = best_dx = best_dy = np.int64(0)
             for colour in range(3):
                 dx = np.int64(rimmed[y + 1, x + 2, colour]) - np.int64(rimmed[y + 1, x, colour])
                 dy = np.int64(rimmed[y + 2, x + 1, colour]) - np.int64(rimmed[y, x + 1, colour])

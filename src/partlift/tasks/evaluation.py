@@ -67,7 +67,7 @@ def evaluate(
     categories = _shared_categories(model, dataset, category)
     dataset = renumbered(dataset, {each.name: each for each in categories}, "the model")
     rules = [_rules(model, dataset, each.name, min_side_px) for each in categories]
-    options = detect_options | {"category": [each.name for each in categories]}
+    options: dict[str, Any] = detect_options | {"category": [each.name for each in categories]}
     given: list[list[Detection]] = []
     found: list[list[Detection]] = []
     failed = {}

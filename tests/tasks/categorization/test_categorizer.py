@@ -260,3 +260,11 @@ def test_a_detector_is_trained_where_needed_and_takes_the_place_of_labelled_land
     ]
     assert len(taught) == 1
     assert scores[0] == scores[1] != scores[2]
+
+
+def test_one_category_is_enough_for_landmark_transfer(frontal):
+    categorizer = partlift.train_categorizer(
+        frontal, category="disc", pose="synthesis", classifier="nn", features="hog"
+    )
+    [first, *_] = partlift.categorize(categorizer, without_landmarks(frontal)).results
+    np.testing.assert_allclose(first.keypoints[:, :2], labels_of(frontal)[0].points_px, atol=0.1)

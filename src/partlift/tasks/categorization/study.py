@@ -74,13 +74,8 @@ class Study:
             choice = Choice(
                 poses[0], options.features or "dinov2", Setting("nn"), None, options.mask_background
             )
-            return self.trained(
-                Tested(
-                    choice,
-                    Tuned(choice.setting, Calibration(1.0, np.zeros(1)), np.zeros(0), 0.0),
-                    np.zeros(0),
-                )
-            )
+            untuned = Tuned(choice.setting, Calibration(1.0, np.zeros(1)), np.zeros(0), 0.0)
+            return Tested(choice, untuned, np.zeros(0)), []
         leader, tried = None, []
         for pose, name in itertools.product(
             poses, (options.features,) if options.features else ("hog", "dinov2")
@@ -165,7 +160,8 @@ class Study:
                 describer, self._as_detected(rows[at]), mixed[at], classes[rows], cutout_of
             )
 
-        order, trials = np.searchsorted(rows, [row for row in self._mixed_order if row in rows]), []
+        order = np.searchsorted(rows, self._mixed_order[: len(rows)])
+        trials: list[Trial] = []
         for count in (_FIRST_QUERIES, _MOST_QUERIES):
             trials += self._mapped(trial, order[len(trials) : count], f"Testing retargeted {name}")
             tests = self._tuned("retargeted", name, kinds, trials, rows[order[:count]])

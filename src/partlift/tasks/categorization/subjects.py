@@ -48,7 +48,7 @@ class Subject:
         box = np.concatenate([(box[:2] - low) * zoom, box[2:] * zoom])
         if found is None or found.intrinsics is None or shape is None:
             return cls(pixels, box)
-        found, lens = in_usual_view(found, shape), found.intrinsics
+        lens, found = found.intrinsics, in_usual_view(found, shape)
         fx, fy, cx, cy = (
             np.array([lens.fx, lens.fy, lens.cx - low[0], lens.cy - low[1]]) * np.tile(zoom, 2)
         ).tolist()

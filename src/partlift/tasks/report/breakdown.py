@@ -101,7 +101,10 @@ def objects_of(dataset: Dataset, scored: Scored, shape: ShapeModel | None) -> Ob
     views = [true_viewpoint(label) for label in labels]
     from_fit = shape is not None and not any(views)
     if shape and from_fit:
-        views = [fit and in_usual_view(fit, shape).viewpoint for fit in fitted(scored.category, shape, kept)]
+        views = [
+            in_usual_view(fit, shape).viewpoint if fit else None
+            for fit in fitted(scored.category, shape, kept)
+        ]
     pairs = [
         (replace(label, flags=label.flags * (label in result_of), extra={"viewpoint": view}), result)
         for label, view, result in zip(labels, views, results, strict=True)
@@ -162,7 +165,7 @@ def by_landmark(objects: Objects, names: tuple[str, ...]) -> list[Landmark]:
     rows = [
         Landmark(
             name,
-            labelled=np.count_nonzero(flags),
+            labelled=int((flags > 0).sum()),
             visible=int((flags == VISIBLE).sum()),
             within_visible=_share(within[flags == VISIBLE]),
             within_hidden=_share(within[flags == HIDDEN]),
