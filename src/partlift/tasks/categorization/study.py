@@ -71,8 +71,9 @@ class Study:
         kinds: Sequence[ClassifierName] = ("svm",) if options.kernel else ("svm", "nn")
         kinds = (options.classifier,) if options.classifier else kinds
         if len(lessons.categories) == 1:
+            # Landmark transfer alone. Edges of either sign, or a network's layout, say most about pose.
             choice = Choice(
-                poses[0], options.features or "dinov2", Setting("nn"), None, options.mask_background
+                poses[0], options.features or "hog", Setting("nn", kind=1), None, options.mask_background
             )
             untuned = Tuned(choice.setting, Calibration(1.0, np.zeros(1)), np.zeros(0), 0.0)
             return Tested(choice, untuned, np.zeros(0)), []
