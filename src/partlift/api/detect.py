@@ -52,7 +52,7 @@ class Run:
             logger.error("%s", outcome)
 
     def save(self, output: PathLike | None, to: results.Format | None = None) -> None:
-        """Write the results as JSON, CSV or KITTI labels, whole or not at all; with no `output`, to stdout."""
+        """Write the results as JSON, CSV or KITTI labels, whole or not at all; or else to stdout."""
         if output is not None:
             refuse_overwrite(output, self._read)
         results.write(
@@ -74,7 +74,7 @@ def detect(
     threads: int | None = None,
     **options: Any,
 ) -> Run:
-    """Find objects in photos, folders, videos or a label file's photos. Iterate over the run, or save it.
+    """Find objects in photos, folders, videos or a label file's photos. Iterate over the run or save it.
 
     Args:
         model: A model, its file, or a bundled model's name.

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
+from partlift.geometry.pose import angle_between_deg
 from partlift.shape.fitting import Fits
 from partlift.shape.morphable import ShapeModel
 
@@ -49,3 +50,12 @@ class Layout:
     def nearest_turn(self, sight_from_object: Rotations, to: Rotations) -> Array:
         """Which of the shape's `turns` (...) brings each view (..., 3, 3) nearest the view `to`."""
         return np.einsum("...ij,tjk,ik->...t", sight_from_object, self.shape.turns, to).argmax(axis=-1)
+
+    def distinct(self, views: Rotations, scores: Array, apart_deg: float, count: int) -> list[int]:
+        """The best `count` views, no two of them within `apart_deg` however the shape is turned."""
+        left, chosen = np.array(scores, float), list[int]()
+        while len(chosen) < count and np.isfinite(left.max()):
+            chosen.append(int(left.argmax()))
+            gaps = angle_between_deg(views[:, None], views[chosen[-1]] @ self.shape.turns).min(axis=1)
+            left[gaps < apart_deg] = -np.inf
+        return chosen

@@ -1,15 +1,17 @@
 """Random views of the training photos. Each costs a pass of the feature network, so they are rationed."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from partlift.arrays import Box, Pixels, Rotations
+from partlift.arrays import Array, Box, Pixels, Rotations
 from partlift.detectors.synthesis.crops import crop_window
-from partlift.detectors.synthesis.scenes import Example, Scene
+from partlift.detectors.synthesis.scenes import Example, Placement, Scene
 from partlift.geometry import boxes
+from partlift.geometry.pose import angle_between_deg
 from partlift.parts.pyramid import LARGEST_CELLS, SMALLEST_CELLS, Scales
 from partlift.parts.windows import Window
 
@@ -18,6 +20,7 @@ _ZOOMS = (0.55, 1.5)  # Round the scale at which the photo will be searched.
 _BOX_JITTER = 0.06  # Of a side: about how far a proposed box is from the labelled one.
 _UPRIGHT_TURN_DEG = 10.0
 _UPRIGHT_STEADINESS = 0.45  # Upright objects seen from 45 degrees above, all round, have 0.7.
+_ALIKE_DEG = 20
 _CUT_SHARE = 0.15  # Crops that show part of the object, as the photo's border would leave it.
 _BLURRED_SHARE = 0.2  # Crops that look like a far smaller object's.
 
@@ -59,21 +62,29 @@ class Augmenter:
     mirrors: bool
     turn_deg: float
 
-    def _spread(self, count: int, budget: int) -> list[tuple[int, int]]:
-        """`budget` draws of an item and its round, so that all get the same number, within one."""
-        order = self.rng.permutation(count)
-        return [(order[i % count], i // count + i % count) for i in range(budget if count else 0)]
+    def _spread(self, weights: Array, budget: int) -> list[tuple[int, int]]:
+        """`budget` draws of an item and a running number. Each item gets its weight's share, within one."""
+        order = self.rng.permutation(len(weights))
+        marks = (np.arange(budget if len(weights) else 0) + 0.5) / max(budget, 1) * weights.sum()
+        return list(zip(order[np.searchsorted(np.cumsum(weights[order]), marks)].tolist(), itertools.count()))
 
-    def _manner(self, round_: int) -> tuple[float, float, int]:
-        flip = -1.0 if self.mirrors and round_ % 2 else 1.0
+    def _manner(self, number: int) -> tuple[float, float, int]:
+        flip = -1.0 if self.mirrors and number % 2 else 1.0
         return flip, self.rng.uniform(-self.turn_deg, self.turn_deg), int(self.rng.integers(2**31))
 
     def crops(self, scenes: Sequence[Scene], budget: int) -> list[View]:
-        subjects = [(scene, each) for scene in scenes for each in scene.examples if each.placement]
-        return [self._crop(*subjects[i], round_) for i, round_ in self._spread(len(subjects), budget)]
+        """Close views of the objects with landmarks or, if none has any, of all."""
+        subjects = [(scene, each) for scene in scenes for each in scene.examples]
+        placed = [(scene, each) for scene, each in subjects if each.placement]
+        weights = (
+            _worth([each.placement for _, each in placed if each.placement])
+            if placed
+            else np.ones(len(subjects))
+        )
+        return [self._crop(*(placed or subjects)[i], number) for i, number in self._spread(weights, budget)]
 
-    def _crop(self, scene: Scene, subject: Example, round_: int) -> View:
-        flip, turn_deg, seed = self._manner(round_)
+    def _crop(self, scene: Scene, subject: Example, number: int) -> View:
+        flip, turn_deg, seed = self._manner(number)
         frame, shown = scene.frame, subject
         if self.rng.random() < _CUT_SHARE:
             frame = self._cut_frame(scene.frame, subject.box)
@@ -101,11 +112,12 @@ class Augmenter:
     def surroundings(self, scenes: Sequence[Scene], budget: int, scales: Scales) -> list[View]:
         """Windows at about the scales of the search, each with at least one object if its scene has any."""
         return [
-            self._surrounding(scenes[i], round_, scales) for i, round_ in self._spread(len(scenes), budget)
+            self._surrounding(scenes[i], number, scales)
+            for i, number in self._spread(np.ones(len(scenes)), budget)
         ]
 
-    def _surrounding(self, scene: Scene, round_: int, scales: Scales) -> View:
-        flip, turn_deg, seed = self._manner(round_)
+    def _surrounding(self, scene: Scene, number: int, scales: Scales) -> View:
+        flip, turn_deg, seed = self._manner(number)
         size = scene.frame[2:]
         levels = np.array(scales.levels(*size))
         zoom, focus = np.exp(self.rng.uniform(*np.log(_ZOOMS))), self.rng.uniform(0, size)
@@ -129,6 +141,14 @@ class Augmenter:
             centre, scale * np.array([flip * stretch, 1 / stretch]), tuple(cells.tolist()), turn_deg
         )
         return View(scene, window, scene.frame, seed=seed)
+
+
+def _worth(placements: Sequence[Placement]) -> Array:
+    """More labels are worth more crops, and a viewpoint that many objects share, as in a video, fewer."""
+    views = np.array([each.sight_from_object for each in placements])
+    sample = views[:: -(-len(views) // 500)]
+    crowding = (angle_between_deg(views[:, None], sample) < _ALIKE_DEG).sum(axis=1) + len(sample) / 30
+    return np.sqrt(np.array([each.trust.mean() + 0.05 for each in placements]) / crowding)
 
 
 def turn_range_deg(views: Rotations) -> float:

@@ -25,6 +25,7 @@ _LARGEST_ON_FINE_LEVEL = 20  # Cells. Anything larger is left to the next coarse
 _CLOSE_WEIGHT = 0.5  # Of the crop's score and box, against the whole photo's.
 _MOST_RAISE = 0.3  # What the crop can add to a proposal's score, so that faint ones need no crop.
 _EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, 0.47
+_GIVEN_BOX_DOUBT, _FOUND_BOX_DOUBT = 0.01, 0.06  # How far off a box's sides are, as a share of it.
 _SECOND_LOOK_IOU = 0.7  # A crop that moves its box further than this is taken again.
 
 
@@ -71,14 +72,14 @@ class Head:
         agreed = box + _CLOSE_WEIGHT * (close_box - box)
         if boxes.iou(box, agreed) < _SECOND_LOOK_IOU:
             crop = self._crop(look, agreed)
-        return Sighting(agreed, score, self._alignment(look, *crop))
+        return Sighting(agreed, score, self._alignment(look, crop, agreed, _FOUND_BOX_DOUBT))
 
     def align(self, look: Look, box: Box) -> Sighting:
         """The object in a given box."""
         crop = self._crop(look, box)
         close = Votes.cast(self.proposer, *crop).within(look.frame).about(box)[1]
         score = float(self.calibration.probability(_evidence(close, close)))
-        return Sighting(box, score, self._alignment(look, *crop))
+        return Sighting(box, score, self._alignment(look, crop, box, _GIVEN_BOX_DOUBT))
 
     def distinct(self, sightings: list[Sighting]) -> list[Sighting]:
         """Those that are left when each object is counted once, best first."""
@@ -91,10 +92,8 @@ class Head:
         window = crop_window(box)
         return self.embedding(look.under(window)), window
 
-    def _alignment(self, look: Look, grid: Array, window: Window) -> Alignment | None:
+    def _alignment(self, look: Look, crop: tuple[Array, Window], box: Box, doubt: float) -> Alignment | None:
         if self.aligner is None:
             return None
-        alignment = self.aligner.align(
-            Responses.of(self.aligner.weights, grid, window), look.frames, look.templates
-        )
+        alignment = self.aligner.align(Responses.of(self.aligner.weights, *crop), look, box, doubt)
         return replace(alignment, sigma_gain=self.calibration.sigma_gain)

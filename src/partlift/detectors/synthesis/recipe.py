@@ -15,9 +15,7 @@ class Recipe:
     mistakes: int = 60
     backgrounds: int = 80  # Unlabelled photos that are searched, at a small photo's cost each.
     channels: int = 128
-    proposer_width: int = 64
     proposer_steps: int = 800
-    aligner_width: int = 64
     aligner_steps: int = 700
 
     def scaled(self, effort: float) -> "Recipe":

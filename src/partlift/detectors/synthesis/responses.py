@@ -12,6 +12,8 @@ from partlift.parts.windows import Window
 
 FINE = 2  # Cells of a map along a side of one feature cell.
 MAP_CELLS = FINE * CROP_CELLS
+FLOOR = 3e-4  # A cell's least probability, which bounds what one wrong map can cost a right shape.
+_VIEW_WEIGHT = 0.1  # Of the network's own view, for each part.
 _PAIRS = np.triu_indices(9)
 VIEW_TERMS = 9 + len(_PAIRS[0])
 _AXIS = np.arange(MAP_CELLS, dtype=np.float32) + 0.5
@@ -86,6 +88,10 @@ class Responses:
     @property
     def px_per_cell(self) -> float:
         return float(np.abs(self.window.cells_per_px.prod()) ** -0.5)
+
+    def view_scores(self, terms: Array) -> Array:
+        """What views with these `view_terms` add to the sum of their parts' log probabilities."""
+        return _VIEW_WEIGHT * len(self.maps) * (terms @ self.view_weights)
 
     def blurred(self, spread: float) -> Array:
         kernel = bumps(_AXIS, spread).astype(np.float32)

@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
 from typing import Any
@@ -30,6 +30,7 @@ from partlift.learning.embedding import Embedding
 from partlift.learning.noise import Noise
 from partlift.parts.layout import Layout
 from partlift.parts.look import Look
+from partlift.parts.outline import Outline
 from partlift.parts.pyramid import Grids, Scales
 from partlift.parts.templates import Templates
 from partlift.progress import Progress, steps
@@ -39,6 +40,7 @@ _SUSPECT_SCORE = 0.5  # An unlabelled photo with a detection above this may show
 _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
+_WIDTH = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Teacher:
         shop: Workshop,
         rng: np.random.Generator,
     ) -> None:
-        self._category, self._layout, self._shop, self._rng = category, layout, shop, rng
+        self._category, self._shop, self._rng = category, shop, rng
         recipe = shop.recipe
         seen = np.array([e.placement.sight_from_object for s in scenes for e in s.examples if e.placement])
         mirrors = bool(layout and layout.shape.mirror is not None)
@@ -86,38 +88,53 @@ class Teacher:
         views = crops + self._augmenter.surroundings(scenes, recipe.surroundings, shop.scales)
         grids = self._embedded(views)
 
-        channels = grids[0].shape[-1]
-        weights = network.initial(rng, channels, recipe.proposer_width, proposer.OUTPUTS)
+        weights = network.initial(rng, grids[0].shape[-1], _WIDTH, proposer.OUTPUTS)
         descent = Descent(weights, proposer_lessons.loss, recipe.proposer_steps)
         self._courses = [_Course(descent, proposer_lessons.batch, rng.spawn(1)[0])]
         self._surroundings: list[tuple[View, Array]] = []
         self._teach_proposer(views, grids)
+        self._aligner = None
         if layout:
-            numbering = Numbering.of(layout, seen)
-            placed = [(v, g, numbering.placement(v)) for v, g in zip(crops, grids, strict=False) if v.subject]
-            sure = np.array([p.pose_trust for _, _, p in placed]) + 1e-6
-            shown = rng.choice(
-                [p.sight_from_object for _, _, p in placed], 4 * len(sure), p=sure / sure.sum()
+            self._aligner = self._enrol_aligner(layout, distance, scenes, crops, grids[: len(crops)])
+
+    def _enrol_aligner(
+        self,
+        layout: Layout,
+        distance: float,
+        scenes: Sequence[Scene],
+        crops: Sequence[View],
+        grids: Sequence[Array],
+    ) -> Aligner:
+        """Add the part network's course, and return the aligner with its untrained weights."""
+        rng, recipe = self._rng, self._shop.recipe
+        placed = [
+            (each.placement, each.box, s.frame) for s in scenes for each in s.examples if each.placement
+        ]
+        outline = Outline.of(
+            *(np.array(column) for column in zip(*((p.points_px, *rest) for p, *rest in placed), strict=True))
+        )
+        numbering = Numbering.of(
+            layout, np.array([placement.sight_from_object for placement, _, _ in placed])
+        )
+        shown = [numbering.placement(view) for view in crops]
+        sure = np.array([each.pose_trust for each in shown]) + 1e-6
+        views = rng.choice([each.sight_from_object for each in shown], 4 * len(sure), p=sure / sure.sum())
+        templates = Templates.covering(views, distance, _TEMPLATES, rng)
+
+        weights = network.initial(rng, grids[0].shape[-1] + 1, _WIDTH, *output_sizes(len(layout.ends)))
+        descent = Descent(weights, partial(aligner_lessons.loss, templates.views), recipe.aligner_steps)
+        self._courses.append(_Course(descent, aligner_lessons.batch, rng.spawn(1)[0]))
+        for view, grid, placement in zip(crops, grids, shown, strict=True):
+            self._courses[1].lessons.append(
+                (view.scene.photo, aligner_lessons.lesson(view, grid, placement, templates.views))
             )
-            self._templates = Templates.covering(shown, distance, _TEMPLATES, rng)
-            weights = network.initial(
-                rng, channels + 1, recipe.aligner_width, *output_sizes(len(layout.ends))
-            )
-            descent = Descent(
-                weights, partial(aligner_lessons.loss, self._templates.views), recipe.aligner_steps
-            )
-            course = _Course(descent, aligner_lessons.batch, rng.spawn(1)[0])
-            course.lessons = [
-                (p[0].scene.photo, aligner_lessons.lesson(*p, self._templates.views)) for p in placed
-            ]
-            self._courses.append(course)
+        return Aligner(layout, weights, templates, outline)
 
     @property
     def head(self) -> Head:
         """The head as it stands."""
-        proposing, *aligning = (course.descent.weights for course in self._courses)
-        aligner = Aligner(self._layout, aligning[0], self._templates) if self._layout else None
-        return Head(self._category, self._embedding, proposing, aligner)
+        aligner = self._aligner and replace(self._aligner, weights=self._courses[1].descent.weights)
+        return Head(self._category, self._embedding, self._courses[0].descent.weights, aligner)
 
     def practise(self, share: float, held_out: Collection[Photo] = ()) -> None:
         """Go on until `share` of all the steps are done."""

@@ -1,0 +1,26 @@
+import pytest
+
+from partlift import files
+from partlift.errors import InputError
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_no_other(tmp_path):
+    path = tmp_path / "result.json"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), files.replacing(path) as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_an_input_is_known_under_another_name(tmp_path):
+    (tmp_path / "labels.json").write_text("{}")
+    (tmp_path / "alias.json").hardlink_to(tmp_path / "labels.json")
+    with pytest.raises(InputError, match=r"alias\.json is also an input"):
+        files.refuse_overwrite([tmp_path / "new.json", tmp_path / "alias.json"], [tmp_path / "labels.json"])
+
+
+def test_a_folder_is_not_a_file_to_write(tmp_path):
+    with pytest.raises(InputError, match="is a folder"):
+        files.require_writable(tmp_path)
