@@ -39,6 +39,7 @@ POSES = "agnostic", "normalized", "retargeted", "synthesis"
 RETARGETED_STEP = (
     4  # Retargeting describes 21 pictures a query, so its network rows score every fourth object.
 )
+DESCRIBE = Describer.described
 Rows = dict[str, Figures]
 
 
@@ -49,6 +50,7 @@ def run(work: Path) -> Rows:
             figures = {"default": default(work, stem)}
             with bench(work, stem) as experiments:
                 figures |= experiments.table("hog") | experiments.table("dinov2") | experiments.studies()
+                figures["retargeting cost"] = experiments.retargeting_cost()
         rows |= {f"{name}: {row}": values for row, values in figures.items()}
     return rows | landmark_transfer(work)
 
@@ -85,14 +87,13 @@ def timed(*arguments: object) -> float:
 @contextmanager
 def remembering(known: dict[bytes, Descriptors]) -> Iterator[None]:
     """Within this block, the same pictures are described only once."""
-    describe = Describer.described
 
     def remembered(self: Describer, pictures: Any, landmarks: Any = None) -> Descriptors:
         key = hashlib.sha1(
             f"{self.extractor.identity}{landmarks}".encode() + np.array(pictures).tobytes()
         ).digest()
         if key not in known:
-            known[key] = describe(self, pictures, landmarks)
+            known[key] = DESCRIBE(self, pictures, landmarks)
         return known[key]
 
     with mock.patch.object(Describer, "described", remembered):
@@ -172,6 +173,19 @@ class Experiments:
         return rows | {
             f"normalized, confusion of {name}": {said: counts[name, said] for said in names} for name in names
         }
+
+    def retargeting_cost(self) -> Figures:
+        """The time to name one object on HOG, from the training set and from that set repeated to 1,000."""
+        [test] = self.study.tested("retargeted", "hog", ("svm",))
+        taught, figures = self.study.lessons, {}
+        for count in (len(taught.classes), 1000):
+            study = replace(self.study, lessons=taught.some(np.arange(count) % len(taught.classes)))
+            categorizer, queries = Categorizer(study.trained(test)), self.true[:30]
+            start = time.perf_counter()
+            with mock.patch.object(Describer, "described", DESCRIBE):
+                categorizer.classify(queries, study.each)
+            figures[f"ms_from_{count}"] = round(1000 * (time.perf_counter() - start) / len(queries))
+        return figures
 
     def varied(self, pose: Any, count: int | None = None, **options: Any) -> Figures:
         taught = self.study.lessons

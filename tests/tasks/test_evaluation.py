@@ -118,7 +118,7 @@ def test_the_report_names_a_weak_landmark_and_keeps_users_text_as_text(world, tm
     assert f"Label 10 to 20 more objects that clearly show {markup}." in texts
     assert "script" not in dict(tags)
     links = [attributes[key] for _, attributes in tags for key in ("href", "src") if key in attributes]
-    assert len(links) == 8
+    assert len(links) == 6
     assert all(link.startswith("data:image/jpeg") for link in links)
 
 

@@ -18,7 +18,7 @@ from partlift.tasks.evaluation import Scored
 from partlift.tasks.report.breakdown import DEFAULT_SCORE, Objects
 
 SIZE_PX = np.array([560, 420])
-_SHOWN = 8
+_SHOWN = 6
 _CONTEXT = 1.45
 
 
@@ -80,9 +80,11 @@ def _card(
     result: Detection | None = None,
     compared: tuple[Label, Array] | None = None,
 ) -> Card:
-    span = SIZE_PX * max(_CONTEXT * (box[2:] / SIZE_PX).max(), 0.1)
-    origin = np.round(boxes.centre(box) - span / 2)
-    zoom = SIZE_PX / span.round()
+    picture = Image.fromarray(photos.load(photo).pixels)
+    scale = min(_CONTEXT * (box[2:] / SIZE_PX).max(), (picture.size / SIZE_PX).max())
+    span = np.round(SIZE_PX * max(scale, 0.1))
+    room, zoom = picture.size - span, SIZE_PX / span
+    origin = np.round(np.where(room < 0, room / 2, np.clip(boxes.centre(box) - span / 2, 0, room)))
 
     def moved(points: Array) -> Array:
         return (points - origin) * zoom
@@ -90,7 +92,7 @@ def _card(
     def moved_box(box: Box) -> Box:
         return np.concatenate([moved(box[:2]), box[2:] * zoom])
 
-    crop = Image.fromarray(photos.load(photo).pixels).crop((*origin, *(origin + span.round())))
+    crop = picture.crop((*origin, *(origin + span)))
     pixels = np.array(crop.resize(tuple(SIZE_PX.tolist()), Image.Resampling.BICUBIC))
     landmarks = []
     if result:
