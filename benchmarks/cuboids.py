@@ -41,7 +41,7 @@ def _sightings(frames: list[Photo], path: Path) -> Sightings:
 
 
 def _steadiness(tracks: Sightings, others: Sightings) -> Figures:
-    """Over the sightings that both runs have. Jitter is how much the error changes from a frame to the next."""
+    """Over the sightings that both runs have. Jitter is the change of the error from a frame to the next."""
     shared = [
         {i: each["error"] for i, each in track.items() if i in others[number]}
         for number, track in tracks.items()

@@ -38,7 +38,7 @@ def whole_photos(model: Path, test: Path) -> Figures:
 
 
 def rescued(model: Path, test: Path) -> Figures:
-    """With boxes given: how many best viewpoints are over 30 degrees off, and of those have a right alternative."""
+    """With boxes given: the viewpoints that are over 30 degrees off, and those with a right alternative."""
     found = {
         each["annotation_id"]: each
         for each in json.loads(results(model, "boxes", test, "--boxes").read_text())

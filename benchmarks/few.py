@@ -30,7 +30,7 @@ def self_trained(work: Path) -> Figures:
 
 
 def close_ups(model_file: Path, data: Path = _TEST) -> Figures:
-    """A fifth of the box of each large car, as a whole photo. A pose is "unknown" if its sigma is 15 degrees."""
+    """A fifth of each large car's box, as a whole photo. A pose is unknown from a sigma of 15 degrees."""
     model, rng, counts = (
         partlift.load(model_file),
         np.random.default_rng(0),

@@ -8,7 +8,21 @@ from partlift.cli import main
 from partlift.data import video
 from partlift.render import scenes
 
-FIELDS = {"file_name", "image_id", "category", "category_id", "score", "bbox", "keypoints", "visibility", "sigma", "viewpoint", "shape_3d", "landmarks_3d", "rotation", "translation", "intrinsics", "quaternion", "pose_covariance", "size", "unit", "alternatives"}
+FIELDS = {
+    *(
+        "file_name",
+        "image_id",
+        "category",
+        "category_id",
+        "score",
+        "bbox",
+        "keypoints",
+        "visibility",
+        "sigma",
+    ),
+    *("viewpoint", "shape_3d", "landmarks_3d", "rotation", "translation", "intrinsics", "quaternion"),
+    *("pose_covariance", "size", "unit", "alternatives"),
+}
 
 
 @pytest.fixture

@@ -8,11 +8,12 @@ from partlift.geometry.pose import angle_between_deg
 from partlift.render import scenes
 
 
-def test_a_truck_keeps_its_number_behind_a_hoarding_and_at_another_frame_size(truck_model):
+def test_a_truck_keeps_its_number_through_an_occlusion_and_at_another_frame_size(truck_model):
     tracker, numbers, errors = truck_model.tracker(), [], []
-    for index, scene in enumerate(scenes.clip(50, occluder=True, fps=10)):
+    for index, scene in enumerate(scenes.clip(50, fps=10)):
         zoom = 1 if index < 40 else 2
-        for found in tracker.update(cv2.resize(scene.pixels, None, fx=zoom, fy=zoom), index / 10):
+        pixels = np.full_like(scene.pixels, 90) if 18 <= index < 25 else scene.pixels
+        for found in tracker.update(cv2.resize(pixels, None, fx=zoom, fy=zoom), index / 10):
             assert (found.frame, found.time) == (index, index / 10)
             for label in scene.photo.labels:
                 if boxes.iou(found.bbox / zoom, label.box) > 0.5:

@@ -17,6 +17,8 @@ from partlift.parts.windows import Window
 
 SCENE_CELLS = 20  # The side of a window that teaches the proposer.
 _ZOOMS = (0.55, 1.5)  # Round the scale at which the photo will be searched.
+_FAR_SHARE, _FAR_ZOOMS = 0.25, (0.2, 0.55)  # The search goes down to smaller objects than were labelled.
+_LEAST_CELLS = 10  # A far photo is padded to this, or the grid's own edge would give its object away.
 _BOX_JITTER = 0.06  # Of a side: about how far a proposed box is from the labelled one.
 _UPRIGHT_TURN_DEG = 10.0
 _UPRIGHT_STEADINESS = 0.45  # Upright objects seen from 45 degrees above, all round, have 0.7.
@@ -120,7 +122,8 @@ class Augmenter:
         flip, turn_deg, seed = self._manner(number)
         size = scene.frame[2:]
         levels = np.array(scales.levels(*size))
-        zoom, focus = np.exp(self.rng.uniform(*np.log(_ZOOMS))), self.rng.uniform(0, size)
+        zooms = _FAR_ZOOMS if self.rng.random() < _FAR_SHARE else _ZOOMS
+        zoom, focus = np.exp(self.rng.uniform(*np.log(zooms))), self.rng.uniform(0, size)
         scale = self.rng.choice(levels) * zoom
         if scene.examples and self.rng.random() < 0.9:
             box = scene.examples[self.rng.integers(len(scene.examples))].box
@@ -128,14 +131,14 @@ class Augmenter:
             usable = levels[(levels * side >= SMALLEST_CELLS) & (levels * side <= LARGEST_CELLS)]
             scale = self.rng.choice(usable if len(usable) else levels[-1:]) * zoom
             scale = np.clip(scale, 0.9 * SMALLEST_CELLS / side, LARGEST_CELLS / side)
-        whole = np.maximum(np.rint(size * scale), 1)
+        whole = np.maximum(np.rint(size * scale), _LEAST_CELLS)
         rows = int(min(whole[1], max(SCENE_CELLS, SCENE_CELLS**2 // whole[0])))
         cells = np.array(
             [min(whole[0], SCENE_CELLS**2 // rows, LARGEST_CELLS), min(rows, LARGEST_CELLS)], int
         )
         half = np.minimum(cells / scale, size) / 2
         centre = np.clip(focus + self.rng.uniform(-0.7, 0.7, 2) * half, half, size - half)
-        centre += self.rng.uniform(-0.5, 0.5, 2) / scale
+        centre += self.rng.uniform(-0.5, 0.5, 2) * np.maximum(cells / scale - size, 1 / scale)
         stretch = np.exp(self.rng.normal(0, 0.06))
         window = Window(
             centre, scale * np.array([flip * stretch, 1 / stretch]), tuple(cells.tolist()), turn_deg

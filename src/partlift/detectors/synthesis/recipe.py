@@ -11,7 +11,7 @@ class Recipe:
 
     features: FeatureName = "dinov2"
     crops: int = 600
-    surroundings: int = 200
+    surroundings: int = 230
     mistakes: int = 60
     backgrounds: int = 80  # Unlabelled photos that are searched, at a small photo's cost each.
     channels: int = 128

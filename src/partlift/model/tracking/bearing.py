@@ -24,7 +24,7 @@ class Bearing:
 
     Attributes:
         turning: The smoothed rotation.
-        votes: Its log probability, up to a constant.
+        votes: Its log odds against a belief that no frame has backed.
         reading: Which reading of the latest frame it rests on.
         turn: (3, 3) the turn of the object's own frame that brings that reading in line with it.
     """
@@ -33,6 +33,10 @@ class Bearing:
     votes: float
     reading: int
     turn: Rotations
+
+
+def _vote(chance: float) -> float:
+    return float(np.log1p(chance / _DOUBT))
 
 
 def revised(
@@ -59,16 +63,12 @@ def revised(
         if np.isfinite(fitness[reading, turn]):
             turning = turning.seeing(candidates[reading, turn], sigma_rad[reading])
             taken[reading] |= chances[reading, turn] > 0
-            kept.append(
-                Bearing(turning, votes + np.log(chances[reading, turn] + _DOUBT), reading, turns[turn])
-            )
+            kept.append(Bearing(turning, votes + _vote(chances[reading, turn]), reading, turns[turn]))
         else:
-            kept.append(Bearing(turning, votes + np.log(_DOUBT), 0, fits.rotation[0].T @ turning.rotation))
+            kept.append(Bearing(turning, votes, 0, fits.rotation[0].T @ turning.rotation))
 
-    # A newcomer starts where it would be had every earlier frame voted against it.
-    behind = min((each.votes for each in bearings), default=0.0) + np.log(_DOUBT) * bool(bearings)
     for reading in np.flatnonzero(~taken).tolist():
-        votes = behind + np.log(alignment.chances[reading] + _DOUBT)
+        votes = _vote(alignment.chances[reading])
         kept.append(
             Bearing(Turning.at(fits.rotation[reading], sigma_rad[reading]), votes, reading, np.eye(3))
         )
@@ -77,7 +77,7 @@ def revised(
     for each in kept:
         others = np.reshape([other.turning.rotation for other in distinct], (-1, 1, 3, 3))
         if (angle_between_deg(others @ shape.turns, each.turning.rotation) > _SAME_READING_DEG / 2).all():
-            distinct.append(replace(each, votes=each.votes - kept[0].votes))
+            distinct.append(each)
     return distinct[:_RIVALS]
 
 
@@ -90,7 +90,7 @@ def turned(alignment: Alignment, shape: ShapeModel, bearings: list[Bearing]) -> 
     left = np.take_along_axis(gaps, nearest[..., None, None], axis=2)[:, :, 0]
     left_px = (left @ fits.sight_from_object.swapaxes(1, 2))[..., :2] * fits.scale_px[:, None, None]
     doubt_px, rows = np.linalg.norm(left_px, axis=-1) / 2, (readings[:, None], nearest)
-    votes: Array = np.exp([each.votes for each in bearings])
+    votes: Array = np.exp([each.votes - bearings[0].votes for each in bearings])
     return replace(
         alignment,
         chances=votes / votes.sum(),
