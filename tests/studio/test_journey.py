@@ -29,6 +29,14 @@ def name_the_landmarks(page):
     page.get_by_role("button", name="Save").click()
 
 
+def draw_box(page, box):
+    page.keyboard.press("b")
+    page.mouse.move(*on_screen(page, *box[:2]))
+    page.mouse.down()
+    page.mouse.move(*on_screen(page, *(box[:2] + box[2:])))
+    page.mouse.up()
+
+
 def label_by_clicking(page, photo):
     expect(page.locator("#label-page .title")).to_contain_text(photo.path.name)
     for label in photo.labels:
@@ -39,11 +47,7 @@ def label_by_clicking(page, photo):
                 click_photo(page, x, y, button="right" if flag == HIDDEN else "left")
             else:
                 page.keyboard.press("ArrowDown")
-        page.keyboard.press("b")
-        page.mouse.move(*on_screen(page, *label.box[:2]))
-        page.mouse.down()
-        page.mouse.move(*on_screen(page, *(label.box[:2] + label.box[2:])))
-        page.mouse.up()
+        draw_box(page, label.box)
     page.keyboard.press("Enter")
 
 
@@ -128,15 +132,24 @@ def test_from_an_empty_project_to_the_download(tmp_path, open_page):
 
         # The model now pre-labels, offers its least sure photo next, and adds nothing to training by itself.
         state = server.wait_for(lambda state: len(state["least_sure"]) == PHOTOS - LABELLED)
-        page.get_by_role("link", name="Label", exact=True).click()
-        expect(page.locator("#activity")).to_be_empty()
-        page.keyboard.press("Enter")
-        expect(page.locator("#label-page .title .name")).to_have_text(state["least_sure"][0])
+        page.goto(server.address)
+        title, suggested = page.locator("#label-page .title .name"), page.locator(".objects .tag")
+        expect(title).to_have_text(state["least_sure"][0])
         page.goto(f"{server.address}#label/{truth[LABELLED].path.name}")
-        expect(page.locator(".objects .tag").first).to_have_text("suggested")
+        expect(title).to_have_text(truth[LABELLED].path.name)
+        on_screen(page, 0, 0)
+        expect(suggested.first).to_be_visible()
+        while suggested.count():
+            page.keyboard.press("x")
+        expect(page.locator("#saved")).to_have_text("Saved")
         assert len(Folder(root).dataset().photos) == LABELLED
+        draw_box(page, truth[LABELLED].labels[0].box)
+        expect(page.locator("#label-page .drawing path.mark")).to_have_count(len(scenes.TRUCK.landmarks))
+        expect(page.locator("#saved")).to_have_text("Saved")
+        assert server.wait_for(bool)["trainable"] == state["trainable"]
         page.keyboard.press("Enter")
-        server.wait_for(lambda now: now["trainable"] > state["trainable"])
+        server.wait_for(lambda now: now["trainable"] == state["trainable"] + 1)
+        expect(title).to_have_text(next(x for x in state["least_sure"] if x != truth[LABELLED].path.name))
 
         page.get_by_role("link", name="Explore").click()
         expect(page.get_by_text("Each patch is")).to_be_visible()

@@ -121,3 +121,35 @@ def test_a_second_studio_on_the_same_folder_or_port_is_refused(root, server, cap
     assert main(["studio", str(root / "a.jpg")]) == 2
     said = capsys.readouterr().err
     assert "open in another studio" in said and f"port {server.port}" in said and "is a file" in said
+
+
+def test_the_car_template_brings_its_shape(root):
+    with Server(root) as server:
+        car = server.call("GET", "/api/templates/car").json
+        draft = {"name": "taxi", "landmarks": [{"name": name} for name in car["landmarks"]]}
+        server.call(
+            "PUT",
+            "/api/categories",
+            {"drafts": [draft], "revision": server.wait_for(bool)["categories_revision"]},
+        )
+        server.wait_for(lambda state: state["categories"][0]["has_shape"])
+        clicks = {
+            "left_front_wheel": (45, 70),
+            "left_back_wheel": (155, 70),
+            "left_headlight": (15, 50),
+            "left_back_roof": (150, 22),
+        }
+        points = [
+            dict(zip("xy", clicks[name], strict=True)) if name in clicks else None
+            for name in car["landmarks"]
+        ]
+        asked = {
+            "outline": {"category_id": 1, "points": points, "box": [15, 22, 140, 48]},
+            "width": 200,
+            "height": 100,
+        }
+        fitted = dict(
+            zip(car["landmarks"], server.call("POST", "/api/fit", asked).json["points"], strict=True)
+        )
+    assert fitted["left_taillight"]["x"] > 160 and fitted["left_taillight"]["suggested"]
+    assert fitted["right_front_wheel"]["hidden"] and not fitted["left_mirror"]["hidden"]

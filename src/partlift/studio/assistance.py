@@ -16,15 +16,11 @@ from partlift.studio import refitting
 from partlift.studio.readings import chances
 from partlift.studio.sheet import ENOUGH_POINTS, MAX_OBJECTS, Outline, Point, Reading
 
-_PRELABEL_SCORE = (
-    0.3  # Below the usual 0.5, since removing a false object is less work than adding a missed one.
-)
-
 
 def prelabels(model: Model, photo: photos.Source, categories: Sequence[Category]) -> list[Outline]:
     """The objects that the model finds, of those `categories` that it knows by name."""
     by_name = {each.name: each for each in categories}
-    found = model.detect(photo, min_score=_PRELABEL_SCORE, category=list(by_name)) if by_name else []
+    found = model.detect(photo, category=list(by_name)) if by_name else []
     return [suggestion(each, by_name[each.category]) for each in found[:MAX_OBJECTS]]
 
 

@@ -57,9 +57,7 @@ TEMPLATES: dict[str, Callable[[], Shaped]] = {"box": _box, "car": _car}
 
 def from_template(category: Category) -> ShapeModel | None:
     """The shape of the template that has the same landmarks, whatever the category is called."""
-    shaped = (
-        template() for template in TEMPLATES.values() if template is _box or len(category.landmarks) == 20
-    )  # TEMP
+    shaped = (template() for template in TEMPLATES.values())
     return next((shape for each, shape in shaped if each.landmarks == category.landmarks), None)
 
 
