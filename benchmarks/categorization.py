@@ -9,7 +9,7 @@ import itertools
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,7 +27,8 @@ from partlift.model.model import Model
 from partlift.options import RuntimeOptions
 from partlift.progress import silent
 from partlift.tasks.categorization import lessons
-from partlift.tasks.categorization.categorizer import Categorizer, workers
+from partlift.tasks.categorization.categorizer import Categorizer, Choice, workers
+from partlift.tasks.categorization.classifiers import Setting
 from partlift.tasks.categorization.options import ALIGNED, CategorizeOptions
 from partlift.tasks.categorization.representations import Describer, Descriptors
 from partlift.tasks.categorization.study import Study, Tested
@@ -39,7 +40,7 @@ POSES = "agnostic", "normalized", "retargeted", "synthesis"
 RETARGETED_STEP = (
     4  # Retargeting describes 21 pictures a query, so its network rows score every fourth object.
 )
-DESCRIBE = Describer.described
+DESCRIBE, RETARGET = Describer.described, Describer.retargeted
 Rows = dict[str, Figures]
 
 
@@ -96,7 +97,14 @@ def remembering(known: dict[bytes, Descriptors]) -> Iterator[None]:
             known[key] = DESCRIBE(self, pictures, landmarks)
         return known[key]
 
-    with mock.patch.object(Describer, "described", remembered):
+    def retargeted(self: Describer, cutouts: Any, query: Subject) -> Descriptors:
+        key = self.extractor.identity, query, np.array([each.found.keypoints for each in cutouts]).tobytes()
+        if key not in warped:
+            warped[key] = RETARGET(self, cutouts, query)
+        return warped[key]
+
+    warped: dict[Any, Descriptors] = {}
+    with mock.patch.multiple(Describer, described=remembered, retargeted=retargeted):
         yield
 
 
@@ -142,10 +150,10 @@ class Experiments:
     found: list[list[Subject]]
     true: list[list[Subject]]
 
-    def table(self, features: str) -> Rows:
+    def table(self, features: str, poses: Sequence[Any] = POSES) -> Rows:
         """Half of table 4.1. Its two landmark rows share a model, trained for a detector's errors."""
         rows = {}
-        for pose in POSES:
+        for pose in poses:
             step = RETARGETED_STEP if pose == "retargeted" and features != "hog" else 1
             for test in self.study.tested(pose, features, ("nn", "svm")):
                 name = f"{pose}, {features}, {test.choice.setting.classifier}"
@@ -176,13 +184,15 @@ class Experiments:
 
     def retargeting_cost(self) -> Figures:
         """The time to name one object on HOG, from the training set and from that set repeated to 1,000."""
-        [test] = self.study.tested("retargeted", "hog", ("svm",))
+        [nearest] = self.study.tested("normalized", "hog", ("nn",))
+        choice = Choice("retargeted", "hog", Setting("svm"))
+        test = replace(nearest, choice=choice, shortlisting=nearest.choice.setting)
         taught, figures = self.study.lessons, {}
         for count in (len(taught.classes), 1000):
             study = replace(self.study, lessons=taught.some(np.arange(count) % len(taught.classes)))
             categorizer, queries = Categorizer(study.trained(test)), self.true[:30]
             start = time.perf_counter()
-            with mock.patch.object(Describer, "described", DESCRIBE):
+            with mock.patch.multiple(Describer, described=DESCRIBE, retargeted=RETARGET):
                 categorizer.classify(queries, study.each)
             figures[f"ms_from_{count}"] = round(1000 * (time.perf_counter() - start) / len(queries))
         return figures
