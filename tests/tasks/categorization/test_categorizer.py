@@ -10,6 +10,7 @@ import partlift
 from partlift.cli import main
 from partlift.data import formats, photos
 from partlift.geometry.pose import Viewpoint
+from partlift.render import scenes
 from partlift.shape.symmetry import renumbering, upright_turns
 from partlift.tasks.categorization import outreach
 from partlift.tasks.categorization.subjects import Subject
@@ -268,3 +269,19 @@ def test_one_category_is_enough_for_landmark_transfer(frontal):
     )
     [first, *_] = partlift.categorize(categorizer, without_landmarks(frontal)).results
     np.testing.assert_allclose(first.keypoints[:, :2], labels_of(frontal)[0].points_px, atol=0.1)
+
+
+def test_a_shape_that_is_no_box_goes_through_its_surface(tmp_path):
+    trucks = scenes.write(scenes.stills(14, seed=1), tmp_path)
+    for photo in trucks.photos[::2]:
+        pixels = cv2.imread(str(photo.path))
+        cv2.imwrite(str(photo.path), np.where(np.arange(len(pixels))[:, None, None] // 4 % 2, pixels, 0))
+    striped = {label for photo in trucks.photos[::2] for label in photo.labels}
+    kinds = edited(
+        trucks,
+        lambda label: replace(label, category="striped") if label in striped else label,
+        categories=(scenes.TRUCK, replace(scenes.TRUCK, id=2, name="striped")),
+    )
+    categorizer = partlift.train_categorizer(kinds, pose="normalized", features="hog", true_landmarks=True)
+    assert categorizer.stored.shape.kind == "learned"
+    assert categorizer.stored.choice.accuracy > 75
