@@ -34,7 +34,8 @@ def _sightings(frames: list[Photo], path: Path) -> Sightings:
         objects = [label for label in photo.labels if not label.crowd and "track_id" in label.extra]
         for result in found[photo.id]:
             label = max(objects, key=lambda each, box=result["bbox"]: boxes.iou(np.array(box), each.box))
-            if boxes.iou(np.array(result["bbox"]), label.box) >= 0.5:
+            scored = label.box[2:].max() >= 48 and not label.extra.get("difficult")  # As in the scorer.
+            if scored and boxes.iou(np.array(result["bbox"]), label.box) >= 0.5:
                 said, true = (Viewpoint(**each["viewpoint"]).rotation for each in (result, label.extra))
                 tracks[label.extra["track_id"]].setdefault(index, result | {"error": true.T @ said})
     return tracks

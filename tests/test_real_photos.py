@@ -1,7 +1,5 @@
 """Accuracy on real photos, through the command line and the reference scorer."""
 
-import json
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -20,7 +18,6 @@ def test_twenty_photos_teach_it_cars(shared, tmp_path):
     figures = score("landmarks", test, tmp_path / "boxes.json")
     assert figures["pck10_visible"] > 68
     assert figures["viewpoint_within30"] > 68
-    assert all(each["file_name"] for each in json.loads((tmp_path / "boxes.json").read_text()))
 
 
 @pytest.fixture(scope="module")
@@ -31,11 +28,12 @@ def cars(shared):
     return [(Image.open(photo.path).convert("RGB"), photo.labels[0].box) for photo in alone[:4]]
 
 
-def test_the_bundled_model_finds_a_car_that_fills_twelve_megapixels(cars):
-    image, box = cars[0]
-    found = partlift.load("car").detect(image.resize((8 * image.width, 8 * image.height)))
-    assert len(found) == 1
-    assert boxes.iou(found[0].bbox / 8, box) > 0.7
+@pytest.mark.parametrize(("zoom", "count"), [(2.5, 4), (8, 1)])
+def test_the_bundled_model_finds_a_car_that_fills_a_large_photo_once(cars, zoom, count):
+    model = partlift.load("car")
+    for image, box in cars[:count]:
+        (found,) = model.detect(image.resize((round(zoom * image.width), round(zoom * image.height))))
+        assert boxes.iou(found.bbox / zoom, box) > 0.7
 
 
 def test_the_bundled_model_finds_cars_of_48_px_in_a_wide_frame(cars):

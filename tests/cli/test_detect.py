@@ -105,3 +105,13 @@ def test_a_video_gives_tracks_with_one_shape(detect, tmp_path, as_folder):
     assert all(each["shape_3d"] == track[0]["shape_3d"] for each in track)
     drawn = (tmp_path / "out").iterdir() if as_folder else video.frames(tmp_path / "out" / "clip.mp4")
     assert len(list(drawn)) == 8
+
+
+def test_drawings_go_into_an_input_folder_only_where_it_holds_no_originals(detect, photo, tmp_path):
+    (tmp_path / "day2").mkdir()
+    for name in ("a.jpg", "day2/a.jpg"):
+        shutil.copy(photo, tmp_path / name)
+    assert detect(tmp_path, "--draw", tmp_path / "day2") == 2
+    assert (tmp_path / "day2/a.jpg").read_bytes() == photo.read_bytes()
+    assert [detect(tmp_path, "--draw", tmp_path / "out") for _ in range(2)] == [0, 0]
+    assert len(list((tmp_path / "out").rglob("*.jpg"))) == 2

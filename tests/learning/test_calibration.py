@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from partlift.learning.calibration import Calibration
-from partlift.learning.network import sigmoid
+from partlift.probability import sigmoid
 
 
 def test_many_examples_give_the_true_line_and_gain():

@@ -33,3 +33,8 @@ def test_tiles_join_into_the_grid_of_the_whole_picture():
     pixels = np.random.default_rng(0).integers(0, 255, (16 * 41, 16 * 75, 3), np.uint8)
     grids, window = Grids(Corners()), Window(np.array([600.0, 328]), np.full(2, 1 / 16), (75, 41))
     np.testing.assert_array_equal(grids.under(window, pixels), grids.of_picture(pixels))
+
+
+def test_objects_that_were_small_in_large_photos_are_searched_for_at_their_size():
+    far = Scales.of(np.full(20, 48.0), np.full(20, 3840 * 2160))
+    assert 48 * Scales.finest([SNAPSHOTS, far]).levels(3840, 2160)[-1] == pytest.approx(SMALLEST_CELLS)

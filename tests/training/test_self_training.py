@@ -28,5 +28,7 @@ def test_a_long_video_gives_frames_from_end_to_end(tmp_path):
     with video.writing(tmp_path / "long.mp4") as writer:
         for index in range(700):
             writer.write(np.zeros((16, 16, 3), np.uint8), index / 25)
-    numbers = [int(photo.file_name.rpartition("#")[2]) for photo in sources.unlabelled(tmp_path / "long.mp4")]
+    numbers = [
+        int(photo.file_name.rpartition("#")[2]) for photo in sources.loose_photos(tmp_path / "long.mp4")
+    ]
     assert numbers == list(range(0, 700, 4))

@@ -7,6 +7,7 @@ import pytest
 import partlift
 from partlift.data.dataset import Category, Label
 from partlift.render import scenes
+from partlift.training import sources
 
 QUICK = {"features": "hog", "effort": 0.03}
 
@@ -57,7 +58,7 @@ def test_a_box_only_category_trains_beside_one_with_landmarks(trucks, caplog):
             **QUICK,
         )
     assert [each.name for each in model.categories] == ["truck", "cab"]
-    assert '"cab" has boxes and no landmarks' in caplog.text
+    assert '"cab" has too few landmarks' in caplog.text
     (cab,) = model.detect(trucks[1].photos[0], boxes=[[50, 50, 80, 60]], category="cab")
     assert (cab.category_id, cab.viewpoint, len(cab.keypoints)) == (5, None, 0)
 
@@ -76,3 +77,31 @@ def test_a_missing_photo_is_named_before_training(trucks, tmp_path):
 def test_the_model_does_not_replace_its_labels(trucks):
     with pytest.raises(partlift.InputError, match="also an input"):
         partlift.train(trucks[0].source, trucks[0].source, **QUICK)
+
+
+def test_the_few_photos_with_landmarks_are_kept_among_many_with_boxes(trucks):
+    def boxes_only(photo, number):
+        labels = tuple(replace(x, flags=0 * x.flags, points_px=0 * x.points_px) for x in photo.labels)
+        return replace(photo, id=number, labels=labels)
+
+    photos = [boxes_only(photo, 100 + i) for i, photo in enumerate(trucks[0].photos * 12)]
+    model = partlift.train(replace(trucks[0], photos=(*trucks[0].photos[:12], *photos)), **QUICK)
+    views = model.stored.heads[0].aligner.templates.views
+    assert np.linalg.norm(views[:, 2].mean(axis=0)) < 0.6  # They look from all round, as the twelve do.
+
+
+def test_boxes_in_shares_of_the_photo_are_refused(trucks):
+    photos = [
+        replace(p, labels=tuple(replace(x, box=x.box / 320) for x in p.labels)) for p in trucks[0].photos
+    ]
+    with pytest.raises(partlift.InputError, match="in pixels"):
+        partlift.train(replace(trucks[0], photos=tuple(photos)), **QUICK)
+
+
+def test_a_damaged_photo_stops_training_at_once_only_if_it_has_labels(trucks, tmp_path):
+    (tmp_path / "bad.jpg").write_bytes(b"not a photo")
+    bad = replace(next(photo for photo in trucks[0].photos if photo.labels), path=tmp_path / "bad.jpg")
+    with pytest.raises(partlift.InputError, match=r"bad\.jpg is damaged"):
+        sources.usable(replace(trucks[0], photos=(bad, *trucks[0].photos)))
+    kept = sources.usable(replace(trucks[0], photos=(replace(bad, labels=()), *trucks[0].photos)))
+    assert kept.photos == trucks[0].photos

@@ -3,21 +3,19 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from partlift.api.load import load, model_file
-from partlift.data import calibration, outputs, results
 from partlift.data import inputs as input_files
+from partlift.data import outputs, results
 from partlift.data.dataset import Dataset, Photo
 from partlift.data.detection import Detection
 from partlift.data.video import Video
 from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite
 from partlift.model.model import Model
-from partlift.options import DetectOptions
 from partlift.progress import Progress, silent
 from partlift.tasks.batch import Batch, Job
 
@@ -53,8 +51,6 @@ class Run:
 
     def save(self, output: PathLike | None, to: results.Format | None = None) -> None:
         """Write the results as JSON, CSV or KITTI labels, whole or not at all; or else to stdout."""
-        if output is not None:
-            refuse_overwrite(output, self._read)
         results.write(
             self, output, to, photos=[job.source.file_name for job in self._jobs], inputs=self._read
         )
@@ -92,11 +88,12 @@ def detect(
     if boxes and track:
         raise InputError("--track finds its own boxes. Leave out --boxes or --track.")
     opened, camera = load(model, weights=weights, threads=threads), options.get("camera")
-    settings = replace(DetectOptions(**options), camera=None if camera is None else calibration.load(camera))
-    # A wrong name is one error now, and not one for each photo.
-    opened.heads(settings.category)
-    opened.sizes(settings)
-    listed = input_files.expand(inputs, labelled=boxes, skip=[each for each in (draw, mesh) if each])
+    settings = opened.settings(**options)
+    given = [inputs] if isinstance(inputs, str | os.PathLike | Dataset) else list(inputs)
+    folders = [Path(each) for each in (draw, mesh) if each]
+    for folder in folders:
+        outputs.claim(folder, [Path(each) for each in given if not isinstance(each, Dataset)])
+    listed = input_files.expand(given, labelled=boxes, skip=folders)
     sources = list(listed)
     jobs = _jobs(sources, draw, mesh)
 

@@ -55,7 +55,8 @@ def _tally_lines(tally: Tally) -> list[str]:
     return [
         f"  Trained on {tally.objects} objects in {tally.photos} photos{by_model}, "
         f"and {tally.backgrounds} background photos.",
-        f"  Set aside {tally.set_aside} photos that have no label but seem to show one.",
+        f"  Set aside {tally.set_aside} photos that have no label but seem to show one."
+        + (f" Another {tally.not_searched} were neither searched nor used." if tally.not_searched else ""),
         f"  Discounted {tally.suspect_labels} suspect labels"
         + (": `partlift check` lists them." if tally.suspect_labels else "."),
     ]

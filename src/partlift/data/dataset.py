@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from partlift.arrays import Array, Box, Points2D
 from partlift.geometry.camera import Camera
 
@@ -48,6 +50,10 @@ class Photo:
     camera: Camera | None = None
     embedded: bytes | None = None  # The encoded picture, where the label file holds it.
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def frame(self) -> Box:
+        return np.array([0, 0, self.width, self.height], float)
 
 
 @dataclass(frozen=True, eq=False)

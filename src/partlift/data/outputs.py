@@ -1,6 +1,5 @@
 """Where the files that are written for each photo go."""
 
-import os
 import re
 import secrets
 import shutil
@@ -12,11 +11,13 @@ from pathlib import Path, PurePosixPath
 
 from partlift.data.folders import shared_start
 from partlift.errors import InputError
+from partlift.files import refuse_overwrite, write_bytes
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"|?*\ud800-\udfff]|[. ]$|^\.')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # Windows reserves these.
 _NAME_BYTES = 200  # File systems allow 255; the rest is for a number and a suffix.
 _FOLDERS = 12
+_OURS = ".partlift-output"
 
 
 def output_paths(names: Iterable[str], suffix: str | None = None) -> list[Path]:
@@ -48,6 +49,19 @@ def below_shared_folder(names: Iterable[str]) -> list[list[str]]:
     return [parts[shared:] for parts in split]
 
 
+def claim(folder: Path, inputs: Iterable[Path]) -> None:
+    """Mark an output `folder` inside an input folder as ours, or refuse it if it holds the user's files.
+
+    Such a folder is not searched, so no other guard would know that its files are originals.
+    """
+    inside = [each for each in inputs if each.is_dir() and folder.resolve().is_relative_to(each.resolve())]
+    if not inside or (folder / _OURS).exists():
+        return
+    if folder.is_dir() and any(folder.iterdir()):
+        raise InputError(f"{folder} is also an input, as part of {inside[0]}. Choose a new folder.")
+    write_bytes(folder / _OURS, b"")
+
+
 @contextmanager
 def filling(folder: Path, inputs: Iterable[Path] = (), may_mix: bool = False) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` only if the block succeeds.
@@ -73,12 +87,7 @@ def filling(folder: Path, inputs: Iterable[Path] = (), may_mix: bool = False) ->
 
 def _merge(scratch: Path, folder: Path, inputs: Iterable[Path], may_mix: bool) -> None:
     new = {path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file()}
-    protected = {os.path.realpath(path) for path in inputs if os.path.exists(path)}  # noqa: PTH110
-    for name in sorted(new):
-        if os.path.realpath(folder / name) in protected:
-            raise InputError(
-                f"{folder / name} is also an input, and would be overwritten. Choose another output."
-            )
+    refuse_overwrite([folder / name for name in sorted(new)], inputs)
     for inner in {name.parts[0] for name in new if len(name.parts) > 1 and not may_mix}:
         for old in (folder / inner).rglob("[!.]*"):
             if old.is_file() and old.relative_to(folder) not in new and old.suffix != ".cache":

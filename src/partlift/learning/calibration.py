@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.learning.network import sigmoid
+from partlift.probability import SIGMAS_FOR_90_PERCENT, sigmoid
 
-_RADIUS_90 = 2.146  # In standard deviations, the circle that holds 90% of a round 2D Gaussian.
 _PRIOR_PRECISION = np.array([2.0, 1.0])  # Of the slope and the offset: a few photos move them only a little.
 _PRIOR_OBJECTS = 3  # The default gain of sigma counts as much as this many objects.
 
@@ -33,6 +32,6 @@ class Calibration:
             gradient = inputs.T @ (chances - hits) + _PRIOR_PRECISION * (line - start)
             curvature = inputs.T * (chances * (1 - chances)) @ inputs + np.diag(_PRIOR_PRECISION)
             line -= np.linalg.solve(curvature, gradient).clip(-0.5, 0.5)
-        gain = np.percentile(errors_in_sigmas, 90) / _RADIUS_90 if len(errors_in_sigmas) else 1.0
+        gain = np.percentile(errors_in_sigmas, 90) / SIGMAS_FOR_90_PERCENT if len(errors_in_sigmas) else 1.0
         gain = max(gain, 0.1) ** (objects / (objects + _PRIOR_OBJECTS))
         return cls(max(float(line[0]), 0.3), float(line[1]), float(gain))

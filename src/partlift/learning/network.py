@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from partlift.arrays import Array
+from partlift.probability import log_softmax
 
 Weights: TypeAlias = dict[str, Array]
 
@@ -35,15 +36,6 @@ def initial(rng: np.random.Generator, inputs: int, width: int, outputs: int, sum
         weights["summary_out"] = dense(_GLANCES * width, summary, 0.1)
         weights["summary_bias"] = np.zeros(summary)
     return {name: value.astype(np.float32) for name, value in weights.items()}
-
-
-def log_softmax(logits: Any, axis: int, xp: Any = np) -> Any:
-    shifted = logits - logits.max(axis=axis, keepdims=True)
-    return shifted - xp.log(xp.exp(shifted).sum(axis=axis, keepdims=True))
-
-
-def sigmoid(logits: Any, xp: Any = np) -> Any:
-    return 0.5 + 0.5 * xp.tanh(logits / 2)
 
 
 def _place(rows: int, columns: int) -> Array:

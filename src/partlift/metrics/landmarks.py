@@ -11,8 +11,7 @@ from partlift.data.detection import Detection
 from partlift.geometry import boxes
 from partlift.metrics.poses import pose_figures
 from partlift.metrics.rules import Figures, Pair, Rules, percent
-
-SIGMAS_FOR_90_PERCENT = 2.146  # The radius that holds 90% of a round 2D Gaussian.
+from partlift.probability import SIGMAS_FOR_90_PERCENT
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import cv2
 import numpy as np
 
 from partlift import features, store
@@ -71,7 +72,7 @@ class Model:
             boxes: (N, 4) x, y, width, height, or `Label`s. Each gets one result, in order, with no search.
             options: Those of `DetectOptions`: `min_score`, `camera`, `size`, `category` and `templates`.
         """
-        settings = DetectOptions(**options)
+        settings = self.settings(**options)
         heads, sizes = self.heads(settings.category), self.sizes(settings)
         picture = photos.load(photo)
         image_id = photo.id if isinstance(photo, Photo) else None
@@ -99,7 +100,18 @@ class Model:
         """For a live camera: call its `update(frame, time)` with each frame. The options are `detect`'s."""
         from partlift.model.tracking.tracker import Tracker
 
-        return Tracker(self, DetectOptions(**options))
+        return Tracker(self, self.settings(**options))
+
+    def settings(self, **options: Any) -> DetectOptions:
+        """The options, checked against this model, with their camera read."""
+        settings = DetectOptions(**options)
+        self.heads(settings.category)
+        self.sizes(settings)
+        return (
+            settings
+            if settings.camera is None
+            else replace(settings, camera=calibration.load(settings.camera))
+        )
 
     def heads(self, names: Sequence[str] = ()) -> list[Head]:
         """The heads of the named categories, or all."""
@@ -116,7 +128,7 @@ class Model:
         """A photo for the heads to work on, within this block."""
         camera = picture.camera
         if settings.camera is not None:
-            camera = calibration.load(settings.camera)
+            camera = settings.camera
             calibration.check(camera, picture.pixels.shape[1], picture.pixels.shape[0], picture.name)
         with serial_blas():
             yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates, self.each)
@@ -133,11 +145,13 @@ class Model:
     def each(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
         """`map`, on the cores that the model may use."""
         items = list(items)
-        return in_order(work, items, max(min(len(items), self.runtime.cores), 1))
+        return in_order(work, items, max(min(len(items), self.runtime.workers), 1))
 
     @cached_property
     def grids(self) -> Grids:
         """The features, loaded on first use."""
+        if self.runtime.threads:
+            cv2.setNumThreads(self.runtime.cores)
         extractor = features.load(self.stored.features.name, self.runtime)
         if extractor.identity != self.stored.features:
             raise InputError(

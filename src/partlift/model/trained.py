@@ -33,6 +33,9 @@ class Tally:
     suspect_labels: int = 0
     backgrounds: int = 0
     set_aside: int = 0
+    not_searched: int = (
+        0  # Photos with no label beyond those that there was time to search. They are not used.
+    )
     model_labelled: int = 0
 
 

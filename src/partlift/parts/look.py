@@ -1,6 +1,6 @@
 """One photo under a detector: its features are computed when first wanted, once for all categories."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +20,7 @@ class Look:
     scales: Scales
     templates: int | None = None  # The most views to render for one object.
     each: Mapper = map
+    _levels: list[tuple[Window, Array]] = field(default_factory=list)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -33,10 +34,12 @@ class Look:
     def frames(self) -> Frames:
         return Frames.one(*self.size, self.camera)
 
-    @cached_property
     def pyramid(self) -> list[tuple[Window, Array]]:
         """The whole photo's features, coarse to fine."""
-        return [(w, self.grids.under(w, self.pixels, self.each)) for w in self.scales.windows(*self.size)]
+        if not self._levels:  # Python 3.11's cached_property would make all photos wait for one lock.
+            windows = self.scales.windows(*self.size)
+            self._levels.extend([(each, self.grids.under(each, self.pixels, self.each)) for each in windows])
+        return self._levels
 
     def under(self, window: Window) -> Array:
         return self.grids.under(window, self.pixels)

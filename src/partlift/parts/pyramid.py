@@ -16,7 +16,9 @@ Mapper: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or a thread pool's.
 SMALLEST_CELLS = 2.0  # The least that an object can span and be found.
 LARGEST_CELLS = 28.0  # The coarsest level shows the whole photo within this.
 WHOLE_PHOTO_CELLS = 400  # The area of the coarsest level, which sets the time for a small photo.
-_MOST_CELLS = 4000  # The area of the finest level at most, which bounds the time for a large one.
+# The area of the finest level at most, which bounds the time for a large photo. It may be far more where the
+# training objects were themselves so small a share of their photos.
+_MOST_CELLS, _MOST_CELLS_EVER = 4000, 60_000
 _LEVEL_RATIO = 4.0
 _SHARED_RATIO = 1.4  # A finest level no more than this above the coarsest serves as both.
 _SMALL_OBJECT_PX = 48
@@ -38,12 +40,18 @@ class Scales:
         share = float(np.percentile(sides_px / np.sqrt(photo_areas_px), 10))
         return cls(max(min(small_px, max(_SMALL_OBJECT_PX, small_px / 3)), 8.0), max(share, 1e-3))
 
+    @classmethod
+    def finest(cls, several: Iterable["Scales"]) -> "Scales":
+        """Those that serve every category."""
+        return cls(*np.min([(each.smallest_px, each.smallest_share) for each in several], axis=0).tolist())
+
     def levels(self, width: int, height: int) -> list[float]:
         """Cells per pixel of each level, coarse to fine."""
         root = np.sqrt(width * height)
         coarsest = min(np.sqrt(WHOLE_PHOTO_CELLS) / root, LARGEST_CELLS / max(width, height))
-        wanted = SMALLEST_CELLS / min(self.smallest_px, self.smallest_share * root)
-        finest = max(min(wanted, np.sqrt(_MOST_CELLS) / root, _MOST_CELLS / max(width, height)), coarsest)
+        by_pixels = min(SMALLEST_CELLS / self.smallest_px, np.sqrt(_MOST_CELLS) / root)
+        by_share = min(SMALLEST_CELLS / self.smallest_share, np.sqrt(_MOST_CELLS_EVER)) / root
+        finest = max(min(max(by_pixels, by_share), _MOST_CELLS / max(width, height)), coarsest)
         if finest <= _SHARED_RATIO * coarsest:
             return [finest]
         count = int(np.ceil(np.log(finest / coarsest) / np.log(_LEVEL_RATIO))) + 1

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from partlift.arrays import Array, Rotations
+from partlift.probability import sigmoid
 from partlift.shape import axes
 from partlift.shape.deformation import Variation, improve
 from partlift.shape.fitting import Fits, fit
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import Observations
 from partlift.shape.rigid import MIRROR, outward_directions
-from partlift.shape.visibility import flag_weight, probability
+from partlift.shape.visibility import flag_weight
 
 _STEPS = 5
 _PERSPECTIVE = 0.5  # What the fit's evidence counts for, since the shape is still rough.
@@ -48,7 +49,7 @@ def _log_evidence(shape: ShapeModel, fits: Fits, seen: Observations, hints: Arra
 
     towards = -fits.sight_from_object[:, 2]
     nearness = towards @ outward_directions(shape.mean).T
-    shown = probability(2 * (nearness - nearness.mean(1, keepdims=True)))
+    shown = sigmoid(2 * (nearness - nearness.mean(1, keepdims=True)))
     flags = flag_weight(seen) * np.log(np.where(seen.visible, shown, 1 - shown)).sum()
 
     up = axes.up_axis(fits.sight_from_object, shape.mirror is not None)

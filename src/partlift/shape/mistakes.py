@@ -7,6 +7,7 @@ import numpy as np
 
 from partlift.arrays import Array
 from partlift.geometry import boxes
+from partlift.probability import sigmoid
 from partlift.shape.fitting import Fits
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import POSED, Observations
@@ -55,7 +56,7 @@ class Mistakes:
     @property
     def doubt(self) -> Array:
         """(N,) how far to trust the labels involved; under a half where the mistake is certain."""
-        return 0.5 - 0.5 * np.tanh((self.log_odds - _CERTAIN) / 2)
+        return sigmoid(_CERTAIN - self.log_odds)
 
     @property
     def involved(self) -> Array:

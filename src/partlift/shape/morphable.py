@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
+from partlift.probability import sigmoid
 
 ShapeKind: TypeAlias = Literal["learned", "cuboid", "known"]
 STUDENT_DOF = 4.0  # Of every robust term. Fewer forgive outliers sooner, and use good points less well.
@@ -74,7 +75,7 @@ class ShapeModel:
     def facing(self, sight_from_object: Rotations) -> Array:
         """The probability (..., K) that the object does not hide each landmark from a view (..., 3, 3)."""
         logits = np.einsum("...kf,kf->...k", self.facing_features(sight_from_object), self.facing_weights)
-        return 0.5 + 0.5 * np.tanh(logits / 2)
+        return sigmoid(logits)
 
     def facing_features(self, sight_from_object: Rotations) -> Array:
         """(..., K, 5): 1, how squarely the landmark's best face is seen, and the direction of the camera."""

@@ -10,9 +10,10 @@ import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
 from partlift.geometry import boxes
+from partlift.probability import sigmoid
 from partlift.shape import grid
 from partlift.shape.observations import Observations
-from partlift.shape.visibility import flag_weight, logistic_step, probability
+from partlift.shape.visibility import flag_weight, logistic_step
 
 MIRROR = np.array([1.0, -1, 1])
 _STARTS = 10
@@ -139,7 +140,7 @@ class _Run:
         room = tilt_room * (1 + moments.shape_energy / scale_weight)
         log_joint = self.log_prior - error / (2 * self.sigma**2) - np.log(room) / 2
 
-        likely, visible = probability(self.features @ self.facing.T).clip(0.03, 0.97), self.seen.visible
+        likely, visible = sigmoid(self.features @ self.facing.T).clip(0.03, 0.97), self.seen.visible
         log_joint += flag_weight(self.seen) * (visible @ np.log(likely).T + ~visible @ np.log1p(-likely).T)
         peak = log_joint.max(1, keepdims=True)
         posterior = np.exp(np.maximum(log_joint - peak, -60))

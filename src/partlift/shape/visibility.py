@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
+from partlift.probability import sigmoid
 from partlift.shape.frames import Frames
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import Observations
@@ -13,10 +14,6 @@ from partlift.shape.observations import Observations
 _GEOMETRY = np.array([0.0, 8.0, 0, 0, 0])
 _GEOMETRY_SIGMA = np.array([3.0, 4.0, 2.5, 2.5, 2.5])
 _INDEPENDENT_FLAGS = 7  # Neighbours hide together, so an object's flags count as no more than this many.
-
-
-def probability(logits: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
 def geometric_weights(count: int) -> Array:
@@ -41,7 +38,7 @@ def logistic_step(
 
     `features` is (K, N, F); `hits` and `trials` broadcast to (K, N).
     """
-    likely = probability((features @ weights[..., None])[..., 0])
+    likely = sigmoid((features @ weights[..., None])[..., 0])
     gradient = ((hits - trials * likely)[:, None] @ features)[:, 0] + (centre - weights) / sigma**2
     curvature = trials * np.maximum(likely * (1 - likely), 0.02)
     hessian = (features * curvature[..., None]).swapaxes(1, 2) @ features + np.eye(
@@ -75,7 +72,7 @@ def learn_facing(
     features = np.ascontiguousarray(shape.facing_features(views).swapaxes(0, 1))
     visible, trials = visible.T, trials.T
     for _ in range(12):
-        facing = probability((features @ weights[..., None])[..., 0])
+        facing = sigmoid((features @ weights[..., None])[..., 0])
         missed = facing * (1 - rate[:, None])
         faced = trials * np.where(visible, 1, missed / (missed + 1 - facing))
         rate = ((trials * visible).sum(1) + 4.5) / (faced.sum(1) + 5)

@@ -12,19 +12,19 @@ from partlift.arrays import Pixels
 from partlift.data import encoding, photos, video
 from partlift.data.dataset import Label, Photo
 from partlift.data.detection import Detection
-from partlift.data.folders import series
 from partlift.data.video import Video
 from partlift.errors import InputError
 from partlift.files import write_bytes
 from partlift.model.cores import in_order
 from partlift.model.model import Model
 from partlift.options import DetectOptions
+from partlift.tasks.sequences import sequences
 from partlift.tasks.settling import settled
 
 Naming: TypeAlias = Callable[[Pixels, list[Detection]], list[Detection]]
 _PHOTOS_AT_ONCE = 2  # While one is decoded or fitted, the network has the other.
 _FOLDER_RATE = 10.0  # Frames a second, assumed for a folder of frames.
-_FRAME_IDS = 10**7  # A frame's `image_id` is its index plus this times the video's place among the inputs.
+_FRAME_IDS = 10**7  # Among several inputs, each video's frames get their own stretch of `image_id`s.
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Batch:
         model: The detector.
         options: Its settings.
         boxes: Use the photos' labelled boxes.
-        track: Take the photos of a folder whose names differ only in a number for a video's frames.
+        track: Take a folder's photos for a video's frames.
         naming: Adds sub-categories.
     """
 
@@ -66,21 +66,20 @@ class Batch:
     naming: Naming | None = None
 
     def run(self, jobs: Sequence[Job], report: Report) -> Iterator[Detection]:
-        """Results in the order of `jobs`."""
-        for _, grouped in itertools.groupby(jobs, self._sequence):
+        """Results in the order of `jobs`, except that frames are in the order of their names."""
+        for are_videos, grouped in itertools.groupby(jobs, lambda job: isinstance(job.source, Video)):
             group = list(grouped)
-            if isinstance(group[0].source, Video):
-                yield from settled(self._video(group[0], group[0].source, report))
+            if are_videos:
+                for job in group:
+                    yield from settled(
+                        self._video(job, _FRAME_IDS * (job.place + 1) * (len(jobs) > 1), report)
+                    )
             elif self.track:
-                yield from settled(_reported(self._frames(group), report))
+                for indices in sequences([job.source.path for job in group]):
+                    yield from settled(_reported(self._frames(group[i] for i in indices), report))
             else:
-                workers = min(_PHOTOS_AT_ONCE, self.model.runtime.cores, len(group))
+                workers = min(_PHOTOS_AT_ONCE, self.model.runtime.workers, len(group))
                 yield from _reported(in_order(self._photo, group, workers), report)
-
-    def _sequence(self, job: Job) -> object:
-        if isinstance(job.source, Video):
-            return job.place
-        return (job.source.path.parent, series(job.source.path.name)) if self.track else None
 
     def _photo(self, job: Job, find: Callable[[photos.Picture], list[Detection]] | None = None) -> Outcome:
         photo = job.source
@@ -113,14 +112,15 @@ class Batch:
 
         return (self._photo(job, partial(follow, index)) for index, job in enumerate(jobs))
 
-    def _video(self, job: Job, clip: Video, report: Report) -> Iterator[Detection]:
-        tracker = self.model.tracker(**vars(self.options))
+    def _video(self, job: Job, first_id: int, report: Report) -> Iterator[Detection]:
+        clip, tracker = job.source, self.model.tracker(**vars(self.options))
+        assert isinstance(clip, Video)
         try:
             claimed = video.frame_count(clip) or 1
             with video.writing(job.drawing) if job.drawing else nullcontext() as writer:
                 for frame in video.frames(clip):
                     found = tracker.update(photos.Picture(frame.pixels, name=clip.file_name), frame.time)
-                    found = [replace(each, image_id=_FRAME_IDS * job.place + frame.index) for each in found]
+                    found = [replace(each, image_id=first_id + frame.index) for each in found]
                     mesh = job.mesh and job.mesh.with_suffix("") / f"{frame.index:06}.glb"
                     found = self._finished(frame.pixels, found, mesh)
                     if writer:

@@ -47,10 +47,9 @@ def scenes(photos: Sequence[Photo], category: str, placed: dict[Label, Placement
     made = []
     for photo in photos:
         own = [label for label in photo.labels if label.category == category]
-        frame = np.array([0, 0, photo.width, photo.height])
-        shown = [
-            label for label in own if not label.crowd and boxes.intersection(label.box, frame)[2:].min() >= 2
-        ]
-        examples = tuple(Example(boxes.intersection(label.box, frame), placed.get(label)) for label in shown)
+        shown = (label for label in own if not label.crowd)
+        examples = tuple(
+            Example(boxes.intersection(label.box, photo.frame), placed.get(label)) for label in shown
+        )
         made.append(Scene(photo, examples, np.reshape([label.box for label in own if label.crowd], (-1, 4))))
     return made

@@ -62,7 +62,12 @@ def examine(
         found.append(model.detect(picture, min_score=_LEAST_SCORE))
         aligned.append(model.detect(picture, boxes=own) if shape else [])
 
-    sides = [boxes.longer_side(label.box) for photo in shown for label in photo.labels if not label.crowd]
+    sides = [
+        boxes.longer_side(label.box)
+        for photo in shown
+        for label in photo.labels
+        if label.category == name and not label.crowd
+    ]
     rules = Rules(name, min(MIN_SIDE_PX, float(np.median(sides)) / 2))
     rules = replace(rules, orders=shape.orders, turns=shape.turns) if shape else rules
     ranking = detection.rank(photos, found, rules)

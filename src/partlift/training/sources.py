@@ -1,29 +1,72 @@
-"""The photos that training reads, besides those with the category's own labels."""
+"""Which labels and photos training can use. Whatever is wrong with them is found before it starts."""
 
-import itertools
+import logging
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from partlift.data import encoding, inputs, photos, video
-from partlift.data.dataset import Dataset, Photo
+from partlift.data.dataset import Category, Dataset, Label, Photo
 from partlift.errors import InputError
+from partlift.geometry import boxes
 from partlift.parts.pyramid import WHOLE_PHOTO_CELLS, Scales
+from partlift.shape.observations import FEWEST_OBJECTS, POSED
 
-_MOST_UNLABELLED = 300  # Each costs a detection, and a training run has views for only so many.
+logger = logging.getLogger(__name__)
+
+_MOST_LOOSE = 300  # Each costs a detection, and a training run has views for only so many.
+_LEAST_SIDE_PX = 2
 
 
-def require_photos(dataset: Dataset) -> None:
-    """Fail now, and not minutes into training, if a photo is missing."""
+def usable(dataset: Dataset) -> Dataset:
+    """Without the unlabelled photos that cannot be read, and the labels that lie outside their photo."""
     if missing := [photo for photo in dataset.photos if not photos.exists(photo)]:
         more = f", nor are {len(missing) - 1} more" if len(missing) > 1 else ""
         raise InputError(
             f'{dataset.source}: photo "{missing[0].file_name}" is not at {missing[0].path}{more}. '
             "Put the photos there, or take them out of the label file."
         )
+    readable = [photo for photo in map(_readable, dataset.photos) if photo]
+    lost = [(photo, label) for photo in readable for label in photo.labels if not _shows(photo, label)]
+    if not lost:
+        return replace(dataset, photos=tuple(readable))
+    photo, label = lost[0]
+    message = (
+        f"{dataset.source}: {len(lost)} boxes cover almost none of their photo, such as label {label.id}, "
+        f'{label.box.round(2).tolist()}, in "{photo.file_name}" of {photo.width} x {photo.height} pixels.'
+    )
+    if 2 * len(lost) > sum(len(photo.labels) for photo in readable):
+        raise InputError(f"{message} Boxes are x, y, width and height in pixels.")
+    logger.warning("%s They are left out.", message)
+    kept = (replace(p, labels=tuple(label for label in p.labels if _shows(p, label))) for p in readable)
+    return replace(dataset, photos=tuple(kept))
+
+
+def teachable(dataset: Dataset, named: bool) -> list[Category]:
+    """Exports list categories that were hardly used. Those are left out, unless they are the point.
+
+    A category with no landmarks labelled or, beside one with a shape, with too few for one, gets boxes alone.
+    """
+    labels = {each: [label for _, label in dataset.objects(each.name)] for each in dataset.categories}
+    enough = [category for category in labels if len(labels[category]) >= FEWEST_OBJECTS]
+    marked = [category for category in labels if any(label.flags.any() for label in labels[category])]
+    essential = named or not enough or (marked and not set(marked) & set(enough))
+    for category in sorted(set(labels) - set(enough), key=lambda c: (c not in marked, -len(labels[c]), c.id)):
+        if essential:
+            raise InputError(
+                f'{dataset.source}: too few labels. "{category.name}" has {len(labels[category])} objects, '
+                f"and training needs at least {FEWEST_OBJECTS}. Label 20 or more, seen from different sides."
+            )
+        if labels[category]:
+            logger.warning('"%s" is left out: it has only %d objects.', category.name, len(labels[category]))
+    solid = [each for each in enough if each in marked and len(each.landmarks) >= POSED] or marked
+    for category in enough:
+        if category not in solid:
+            logger.info('"%s" has too few landmarks for a 3D shape, so it gets boxes alone.', category.name)
+    return [each if each in solid else Category(each.id, each.name) for each in enough]
 
 
 def without(dataset: Dataset, showing: Collection[Photo]) -> tuple[list[Photo], list[Photo]]:
@@ -41,27 +84,39 @@ def affordable(empty: Sequence[Photo], scales: Scales, budget: int) -> list[Phot
     return list(empty[: int(np.searchsorted(np.cumsum(costs), 1.5 * budget * WHOLE_PHOTO_CELLS)) + 1])
 
 
-def loose_photos(folder: Path) -> list[Photo]:
-    """The photos in a folder, with their sizes and no labels."""
-    return [_sized(item) for item in inputs.expand(folder) if isinstance(item, Photo)]
-
-
-def unlabelled(source: Path) -> Iterator[Photo]:
-    """Photos, or frames of videos, evenly spread over all that `source` holds."""
+def loose_photos(source: Path) -> list[Photo]:
+    """Photos, or frames of videos, with no labels, evenly spread over all that `source` holds."""
     items = list(inputs.expand(source))
-    items = items[:: -(-len(items) // _MOST_UNLABELLED)]
-    each = _MOST_UNLABELLED // len(items)
-    return itertools.chain.from_iterable(
-        [_sized(item)] if isinstance(item, Photo) else _frames(item, each) for item in items
-    )
+    items = items[:: max(-(-len(items) // _MOST_LOOSE), 1)]
+    found: list[Photo | None] = []
+    for item in items:
+        found += (
+            [_readable(replace(item, labels=()))]
+            if isinstance(item, Photo)
+            else _frames(item, _MOST_LOOSE // len(items))
+        )
+    return [photo for photo in found if photo]
 
 
-def _sized(photo: Photo) -> Photo:
-    width, height = photos.header(photo).size
-    return replace(photo, width=width, height=height, labels=())
+def _shows(photo: Photo, label: Label) -> bool:
+    return label.crowd or boxes.intersection(label.box, photo.frame)[2:].min() >= _LEAST_SIDE_PX
 
 
-def _frames(clip: video.Video, most: int) -> Iterator[Photo]:
+def _readable(photo: Photo) -> Photo | None:
+    """With its size. Only a photo without labels can be done without."""
+    try:
+        size = photos.header(photo).size
+        if photo.width and size != (photo.width, photo.height):
+            photos.load(photo)  # It says what is wrong.
+    except InputError as error:
+        if photo.labels:
+            raise
+        logger.warning("%s It has no labels, and is left out.", error)
+        return None
+    return photo if photo.width else replace(photo, width=size[0], height=size[1])
+
+
+def _frames(clip: video.Video, most: int) -> list[Photo]:
     """The header's frame count may be wrong, so every second frame is dropped whenever there are too many."""
     kept, stride = list[Photo](), 1
     for frame in video.frames(clip):
@@ -70,4 +125,4 @@ def _frames(clip: video.Video, most: int) -> Iterator[Photo]:
             kept.append(Photo(name, name, clip.path, width, height, embedded=encoding.jpeg(frame.pixels)))
         if len(kept) > most:
             kept, stride = kept[::2], 2 * stride
-    yield from kept
+    return kept

@@ -1,7 +1,6 @@
 """The order in which a model is trained."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -14,7 +13,6 @@ from partlift.data.selection import select
 from partlift.detectors.synthesis.head import Head
 from partlift.detectors.synthesis.recipe import PRESETS
 from partlift.detectors.synthesis.teacher import Teacher, Workshop
-from partlift.errors import InputError
 from partlift.geometry import boxes
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut, Tally, Trained
@@ -26,9 +24,6 @@ from partlift.shape.learning import Learned, learn
 from partlift.training import examples, holdout, self_training, sources
 from partlift.training.groups import group_ids
 
-logger = logging.getLogger(__name__)
-
-_FEWEST_OBJECTS = 5
 _FIRST_MODEL, _TESTED_MODEL = 0.3, 0.65  # Shares of the steps. The rest are taken with every photo.
 _LABELLING_EFFORT = 0.6  # Of the model that labels the unlabelled photos.
 
@@ -41,37 +36,15 @@ def train(
 ) -> Model:
     """A model of the data set's categories, or of those that `options` names."""
     runtime = runtime or RuntimeOptions()
-    dataset = select(dataset, options.category, options.drop)
-    categories = _teachable(dataset, named=bool(options.category))
-    sources.require_photos(dataset)
+    dataset = sources.usable(select(dataset, options.category, options.drop))
+    categories = sources.teachable(dataset, named=bool(options.category))
     backgrounds = sources.loose_photos(options.background) if options.background else []
-    unlabelled = sources.unlabelled(options.unlabelled) if options.unlabelled else None
-
-    if unlabelled is not None:
+    if options.unlabelled:
+        unlabelled = sources.loose_photos(options.unlabelled)
         quicker = replace(options, effort=max(options.effort * _LABELLING_EFFORT, 0.01))
         labeller = _trained(dataset, categories, backgrounds, quicker, runtime, progress)
         dataset = self_training.extended(dataset, labeller, unlabelled, progress)
     return _trained(dataset, categories, backgrounds, options, runtime, progress)
-
-
-def _teachable(dataset: Dataset, named: bool) -> list[Category]:
-    """Exports list categories that were hardly used. Those are left out, unless they are the point."""
-    counts = {category: sum(1 for _ in dataset.objects(category.name)) for category in dataset.categories}
-    enough = [category for category, count in counts.items() if count >= _FEWEST_OBJECTS]
-    lacking = any(each.landmarks and counts[each] for each in counts) and not any(
-        each.landmarks for each in enough
-    )
-    for category, count in sorted(counts.items(), key=lambda each: (not each[0].landmarks, -each[1])):
-        if category in enough:
-            continue
-        if named or lacking or not enough:
-            raise InputError(
-                f'{dataset.source}: too few labels. "{category.name}" has {count} objects, and training '
-                f"needs at least {_FEWEST_OBJECTS}. Label 20 or more, seen from different sides."
-            )
-        if count:
-            logger.warning('"%s" is left out: it has only %d objects.', category.name, count)
-    return enough
 
 
 def _trained(
@@ -85,17 +58,10 @@ def _trained(
     recipe = PRESETS[options.preset].scaled(options.effort)
     shapes = {}
     for category in categories:
-        if any(label.flags.any() for _, label in dataset.objects(category.name)):
+        if category.landmarks:
             progress(f"{category.name}: learning the 3D shape", 0)
             shapes[category] = learn(dataset, category, options)
-        else:
-            logger.info(
-                '"%s" has boxes and no landmarks, so it will be found without a 3D shape.', category.name
-            )
-    found = [pair for category in categories for pair in dataset.objects(category.name)]
-    scales = Scales.of(
-        *np.array([(boxes.longer_side(label.box), p.width * p.height) for p, label in found]).T
-    )
+    scales = Scales.finest(_scales(dataset, category) for category in categories)
 
     # A thread for each picture keeps the cores fuller than several threads on one picture.
     grids = Grids(features.load(options.features or recipe.features, replace(runtime, threads=1)))
@@ -118,6 +84,14 @@ def _trained(
     )
 
 
+def _scales(dataset: Dataset, category: Category) -> Scales:
+    sizes = [
+        (boxes.longer_side(label.box), boxes.area(photo.frame))
+        for photo, label in dataset.objects(category.name)
+    ]
+    return Scales.of(*np.array(sizes).T)
+
+
 @dataclass(frozen=True)
 class _Job:
     dataset: Dataset
@@ -129,27 +103,26 @@ class _Job:
     def teach(self, category: Category, learned: Learned | None) -> tuple[Head, Tally, HeldOut | None]:
         shop, rng, name = self.shop, np.random.default_rng(self.seed), category.name
         showing = list(dict.fromkeys(photo for photo, _ in self.dataset.objects(name)))
+        layout = Layout(learned.shape) if learned else None
+        placed = examples.placements(learned, layout) if learned and layout else {}
         # Each view is of another photo by then, so more photos would never be looked at.
-        shown = _some(showing, shop.recipe.crops + shop.recipe.surroundings, rng)
+        marked = {photo for photo in showing if any(label in placed for label in photo.labels)}
+        shown = _some(showing, shop.recipe.crops + shop.recipe.surroundings, rng, first=marked)
         labelled = [photo for photo in shown if not self_training.is_model_labelled(photo)]
         shop.progress(f"{name}: looking for repeated photos", 0)
         held_out = holdout.choose(labelled, group_ids(labelled, shop.pool.map), rng)
         others, empty = sources.without(self.dataset, set(showing))
         known = _some([*others, *self.backgrounds], shop.recipe.backgrounds, rng)
-        empty = sources.affordable(
+        searched = sources.affordable(
             _some(empty, shop.recipe.backgrounds, rng), shop.scales, shop.recipe.backgrounds
         )
 
-        layout = Layout(learned.shape) if learned else None
-        placed = examples.placements(learned, layout) if learned and layout else {}
         distance = float(np.median(learned.fits.focal_px / learned.fits.scale_px)) if learned else 0.0
         scenes = examples.scenes(shown, name, placed)
-        teacher = Teacher(
-            category if learned else Category(category.id, name), layout, distance, scenes, shop, rng
-        )
+        teacher = Teacher(category, layout, distance, scenes, shop, rng)
         teacher.study_backgrounds(examples.scenes(known, name, {}))
         teacher.practise(_FIRST_MODEL, set(held_out))
-        clear = teacher.adopt_backgrounds(examples.scenes(empty, name, {}))
+        clear = teacher.adopt_backgrounds(examples.scenes(searched, name, {}))
         teacher.study_mistakes()
         unseen = _some([*known, *clear], round(holdout.SHARE * len([*known, *clear])), rng)
         teacher.practise(_TESTED_MODEL, {*held_out, *unseen})
@@ -164,11 +137,16 @@ class _Job:
             objects=sum(1 for _ in self.dataset.objects(name)),
             suspect_labels=learned.suspects if learned else 0,
             backgrounds=len(known) + len(clear),
-            set_aside=len(empty) - len(clear),
+            set_aside=len(searched) - len(clear),
+            not_searched=len(empty) - len(searched),
             model_labelled=sum(map(self_training.is_model_labelled, showing)),
         )
         return replace(teacher.head, calibration=calibration), tally, test
 
 
-def _some(photos: Sequence[Photo], most: int, rng: np.random.Generator) -> list[Photo]:
-    return [photos[index] for index in sorted(rng.permutation(len(photos))[:most])]
+def _some(
+    photos: Sequence[Photo], most: int, rng: np.random.Generator, first: Collection[Photo] = ()
+) -> list[Photo]:
+    """A random `most` of them, in their order. Those in `first` are taken before any other."""
+    ranked = sorted(rng.permutation(len(photos)).tolist(), key=lambda index: photos[index] not in first)
+    return [photos[index] for index in sorted(ranked[:most])]

@@ -15,6 +15,7 @@ from partlift.parts.look import Look
 from partlift.parts.lookup import look_up
 from partlift.parts.outline import Outline
 from partlift.parts.templates import Templates
+from partlift.probability import sigmoid
 from partlift.shape.fitting import Fits, fit
 
 _SEARCHED_VIEWS = 300  # The likeliest, as the network sees them.
@@ -85,5 +86,5 @@ def _measure(responses: Responses, points: Points2D, reach: float) -> tuple[Poin
     kept = np.maximum(1 - variance / reach**2, 0.02)
     place = points + (mean - points) / np.maximum(kept, 0.5)[..., None]
     found = mass / (mass + responses.beyond + 3 * FLOOR)
-    doubt = _HIDDEN_DOUBT + (1 - _HIDDEN_DOUBT) * network.sigmoid(responses.shows)
+    doubt = _HIDDEN_DOUBT + (1 - _HIDDEN_DOUBT) * sigmoid(responses.shows)
     return responses.window.to_px(place), doubt * np.sqrt(variance / kept / found) * responses.px_per_cell

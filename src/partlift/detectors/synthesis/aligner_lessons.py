@@ -24,6 +24,7 @@ from partlift.geometry.pose import angle_between_deg
 from partlift.learning import network
 from partlift.learning.noise import Noise
 from partlift.parts.layout import Layout
+from partlift.probability import log_softmax
 
 _BATCH = 8
 _BUMP_CELLS = 0.6  # The width of a labelled part's target. Any narrower could not say where in a cell it is.
@@ -85,7 +86,7 @@ class Numbering:
 
 def lesson(view: View, grid: Array, in_cells: Placement, views: Rotations) -> Lesson:
     gaps = angle_between_deg(views, in_cells.sight_from_object)
-    wanted = np.exp(network.log_softmax(-0.5 * (gaps / _VIEW_BUMP_DEG) ** 2, 0)) * in_cells.pose_trust
+    wanted = np.exp(log_softmax(-0.5 * (gaps / _VIEW_BUMP_DEG) ** 2, 0)) * in_cells.pose_trust
     spread = np.hypot(_BUMP_CELLS, FINE * in_cells.sigma_px)
     targets = FINE * in_cells.points_px, spread, in_cells.trust, in_cells.visible, wanted
     return Lesson(with_stretch(grid, view.window), *(target.astype(np.float32) for target in targets))
@@ -121,5 +122,5 @@ def loss(views: Rotations, weights: network.Weights, noisy: tuple[Lesson, Array]
     places = -(down[..., None] * maps * across[..., None, :]).sum(axis=(2, 3))
     places -= jnp.maximum(1 - inside, 0) * outside
     visibility = jax.nn.softplus(shows) - taught.visible * shows
-    view = -(taught.view * network.log_softmax(view_weights @ view_terms(views).T, 1, jnp)).sum(axis=1)
+    view = -(taught.view * log_softmax(view_weights @ view_terms(views).T, 1, jnp)).sum(axis=1)
     return (taught.trust * places + _VISIBLE_WEIGHT * visibility).mean() + _VIEW_WEIGHT * view.mean()

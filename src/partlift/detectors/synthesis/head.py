@@ -22,6 +22,7 @@ from partlift.shape.morphable import ShapeModel
 
 _FAINTEST_PROPOSAL = 0.15
 _LARGEST_ON_FINE_LEVEL = 20  # Cells. Anything larger is left to the next coarser level.
+_WHOLE_SCORE, _PIECE_COVER = 0.35, 0.65
 _CLOSE_WEIGHT = 0.5  # Of the crop's score and box, against the whole photo's.
 _MOST_RAISE = 0.3  # What the crop can add to a proposal's score, so that faint ones need no crop.
 _EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, 0.47
@@ -52,11 +53,17 @@ class Head:
 
     def propose(self, look: Look, min_score: float) -> Votes:
         """Boxes that could still reach `min_score` on a closer look, best first."""
-        levels = []
-        for level, (window, features) in enumerate(look.pyramid):
+        levels: list[Votes] = []
+        for window, features in look.pyramid():
             votes = Votes.cast(self.proposer, self.embedding(features), window)
-            cells = boxes.longer_side(votes.boxes) * window.cells_per_px[0]
-            levels.append(votes[(cells < _LARGEST_ON_FINE_LEVEL) | (level == 0)])
+            if levels:
+                largest_px, coarser = _LARGEST_ON_FINE_LEVEL / window.cells_per_px[0], Votes.joined(levels)
+                wholes = coarser[coarser.scores > _WHOLE_SCORE].counted()
+                wholes = wholes[boxes.longer_side(wholes.boxes) >= largest_px]
+                # This level sees only pieces of so large an object, and takes each for a whole one.
+                pieces = (boxes.covered(votes.boxes[:, None], wholes.boxes) > _PIECE_COVER).any(axis=1)
+                votes = votes[(boxes.longer_side(votes.boxes) < largest_px) & ~pieces]
+            levels.append(votes)
         votes = Votes.joined(levels).within(look.frame)
         votes = votes[votes.scores > _FAINTEST_PROPOSAL / 2].counted()
         best_case = self.calibration.probability(np.array([_evidence(score, 1.0) for score in votes.scores]))

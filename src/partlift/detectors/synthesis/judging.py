@@ -5,9 +5,9 @@ import numpy as np
 from partlift.arrays import Array, Box, Points2D
 from partlift.detectors.synthesis.responses import FLOOR, Responses, view_terms
 from partlift.geometry import boxes
-from partlift.learning.network import log_softmax, sigmoid
 from partlift.parts.alignment import Alignment
 from partlift.parts.layout import Layout
+from partlift.probability import log_softmax, sigmoid
 from partlift.shape.fitting import Fits
 
 _SAME_READING_DEG = 22

@@ -10,6 +10,7 @@ from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.parts.suppression import clusters
 from partlift.parts.windows import Window, cell_centres
+from partlift.probability import sigmoid
 
 OUTPUTS = 6  # Centre, inside any box, and the distances left, up, right and down.
 _FAINTEST = 0.02
@@ -33,7 +34,7 @@ class Votes:
     def cast(cls, weights: network.Weights, grid: Array, window: Window) -> "Votes":
         """The box of every cell of an embedded `grid` that may be an object's centre."""
         outputs = network.forward(weights, grid[None])[0][0]
-        scores = network.sigmoid(outputs[..., 0])
+        scores = sigmoid(outputs[..., 0])
         kept = scores > _FAINTEST
         centres, reach = cell_centres(*grid.shape[:2])[kept], reaches(outputs[kept])
         found = boxes.from_corners(centres - reach[:, :2], centres + reach[:, 2:])

@@ -17,6 +17,7 @@ from partlift.learning import network
 from partlift.learning.noise import Noise
 from partlift.parts.pyramid import SMALLEST_CELLS
 from partlift.parts.windows import cell_centres, corners
+from partlift.probability import sigmoid
 
 _BATCH = 8
 _CENTRE_WIDTH = 0.2  # Of a box's side: the standard deviation of the bump that marks its centre.
@@ -93,7 +94,7 @@ def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
         return jax.nn.softplus(logits) - wanted * logits
 
     # Quality focal loss (Li et al. 2020): cells that are already right say little.
-    focal = cross_entropy(outputs[..., 0], centre) * (network.sigmoid(outputs[..., 0], jnp) - centre) ** 2
+    focal = cross_entropy(outputs[..., 0], centre) * (sigmoid(outputs[..., 0], jnp) - centre) ** 2
     # Small and large objects count alike.
     balance = 0.1 + jnp.where(centre > 0, 2 * share / jnp.maximum(centre, 0.05), 0.1)
     said, true = reaches(outputs, jnp), targets[..., 4:]

@@ -9,6 +9,7 @@ from partlift.arrays import Array, Points2D, Rotations
 from partlift.detectors.synthesis.crops import CROP_CELLS
 from partlift.learning import network
 from partlift.parts.windows import Window
+from partlift.probability import log_softmax
 
 FINE = 2  # Cells of a map along a side of one feature cell.
 MAP_CELLS = FINE * CROP_CELLS
@@ -44,7 +45,7 @@ def respond(weights: network.Weights, inputs: Any, xp: Any = np) -> tuple[Any, A
     count, parts = len(inputs), (summary.shape[1] - VIEW_TERMS) // 2
     fine = cells[..., parts:].reshape(count, CROP_CELLS, CROP_CELLS, FINE, FINE, parts)
     fine = fine.transpose(0, 5, 1, 3, 2, 4).reshape(count, parts, -1)
-    logs = network.log_softmax(2 * xp.concatenate([fine, summary[:, :parts, None]], axis=-1), -1, xp)
+    logs = log_softmax(2 * xp.concatenate([fine, summary[:, :parts, None]], axis=-1), -1, xp)
     maps = logs[..., :-1].reshape(count, parts, MAP_CELLS, MAP_CELLS)
     # Whether a part shows is read where the part is.
     where = xp.exp(maps).reshape(count, parts, CROP_CELLS, FINE, CROP_CELLS, FINE).sum(axis=(3, 5))

@@ -54,4 +54,4 @@ class Scene:
 
     @property
     def frame(self) -> Box:
-        return np.array([0, 0, self.photo.width, self.photo.height], float)
+        return self.photo.frame

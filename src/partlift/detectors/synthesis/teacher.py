@@ -82,6 +82,8 @@ class Teacher:
         self._category, self._shop, self._rng = category, shop, rng
         recipe = shop.recipe
         seen = np.array([e.placement.sight_from_object for s in scenes for e in s.examples if e.placement])
+        if layout and len(layout.shape.up_axes) > 1:  # Such a shape's labels may call any side the top.
+            seen = seen @ layout.shape.turns[layout.nearest_turn(seen, Numbering.of(layout, seen).usual)]
         mirrors = bool(layout and layout.shape.mirror is not None)
         self._augmenter = Augmenter(rng, mirrors, turn_range_deg(seen))
         crops = self._augmenter.crops(scenes, recipe.crops if layout else recipe.crops // 3)
@@ -168,7 +170,7 @@ class Teacher:
                 for each in zip(suspects.boxes, suspects.scores, strict=True)
             ):
                 return []
-            return [(View(scene, w, scene.frame), self._embed(features)) for w, features in look.pyramid]
+            return [(View(scene, w, scene.frame), self._embed(features)) for w, features in look.pyramid()]
 
         searched = shop.pool.map(search, empty)
         stage = f"{self._category.name}: checking unlabelled photos"

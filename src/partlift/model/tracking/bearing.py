@@ -15,6 +15,8 @@ _DOUBT = 0.1  # However sure a frame is, it may be wrong: this bounds its vote.
 _MEMORY_SECONDS = 2.0  # Over which votes fade, so that a track that began wrong can still change its mind.
 _RIVALS = 3
 _LEAST_SIGMA_RAD = np.radians(3.0)  # A fit's own covariance leaves out the errors that all its parts share.
+_SHARP_PX = 170  # A smaller object is a blur in its crop, so the frames in which it is nearer count for more.
+_LOST_RAD = 0.5  # How far off a lost reading is that still passes for the same one.
 _HALF_TURN = np.diag([-1.0, -1, 1])
 
 
@@ -35,8 +37,8 @@ class Bearing:
     turn: Rotations
 
 
-def _vote(chance: float) -> float:
-    return float(np.log1p(chance / _DOUBT))
+def _vote(chance: float, alignment: Alignment) -> float:
+    return float(np.log1p(chance * (1 - alignment.lost) / _DOUBT))
 
 
 def revised(
@@ -44,7 +46,9 @@ def revised(
 ) -> list[Bearing]:
     """The beliefs after one more frame, the strongest first."""
     fits, count = alignment.fits, len(alignment.chances)
-    sigma_rad = np.hypot(np.sqrt(np.diagonal(fits.covariance, axis1=1, axis2=2)[:, :3]), _LEAST_SIGMA_RAD)
+    least_rad = _LEAST_SIGMA_RAD * max(1.0, _SHARP_PX / fits.scale_px[0]) ** 2
+    variance = np.diagonal(fits.covariance, axis1=1, axis2=2)[:, :3]
+    sigma_rad = np.sqrt(variance + least_rad**2 + alignment.lost * _LOST_RAD**2)
     # A reading that is back to front still tells how the object has turned, though it votes against.
     turns = np.concatenate([shape.turns, shape.turns @ _HALF_TURN])
     chances = np.outer(alignment.chances, np.arange(len(turns)) < len(shape.turns))
@@ -63,12 +67,14 @@ def revised(
         if np.isfinite(fitness[reading, turn]):
             turning = turning.seeing(candidates[reading, turn], sigma_rad[reading])
             taken[reading] |= chances[reading, turn] > 0
-            kept.append(Bearing(turning, votes + _vote(chances[reading, turn]), reading, turns[turn]))
+            kept.append(
+                Bearing(turning, votes + _vote(chances[reading, turn], alignment), reading, turns[turn])
+            )
         else:
             kept.append(Bearing(turning, votes, 0, fits.rotation[0].T @ turning.rotation))
 
     for reading in np.flatnonzero(~taken).tolist():
-        votes = _vote(alignment.chances[reading])
+        votes = _vote(alignment.chances[reading], alignment)
         kept.append(
             Bearing(Turning.at(fits.rotation[reading], sigma_rad[reading]), votes, reading, np.eye(3))
         )

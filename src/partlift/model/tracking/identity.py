@@ -1,7 +1,7 @@
 """Which sighting belongs to which track: by where each object should be, and by its colours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,70 +9,88 @@ from scipy.optimize import linear_sum_assignment
 
 from partlift.arrays import Array, Box, Pixels
 from partlift.geometry import boxes
-from partlift.model.tracking.motion import Steady
+from partlift.model.tracking.flow import Flow
 
-# For the centre's x and y, in box sides, and for the logarithms of width and height.
-_BOX_SIGMA = np.array([0.06, 0.06, 0.12, 0.12])
-_SPEED = np.array([2.5, 1.2, 0.6, 0.6])  # A second, of an object that has been seen once.
-_AGILITY = np.array([1.5, 0.7, 0.4, 0.4])
-_GATE = 20.0  # The squared distance, in standard deviations, beyond which a box is another object's.
-_COLOUR_WEIGHT = 25.0
-_COLOUR_MEMORY = 0.8
+_FRAME = np.array([0.0, 0, 1, 1])
+_LEAST_FIT = 0.2  # Of overlap times likeness. Less joins more broken tracks, and more strangers.
+_STILL_ITSELF = 0.7  # The likeness below which the flow has been caught by something in front.
+_SPREAD = 1.0  # Box sides a second, by which the place of an object that cannot be followed grows vague.
+_LEAST_IN_VIEW = 0.3
+_COLOUR_MEMORY, _SPEED_MEMORY = 0.7, 0.6
 _BINS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    """An object's box, as shares of the frame so that a change of frame size is nothing, and its colours."""
+    """Where an object is, as shares of the frame, and what it looks like.
 
-    motion: Steady
+    Attributes:
+        box: Its place.
+        colours: A histogram.
+        speed: (2,) of its centre, a second.
+        blind_seconds: For how long its place has been a guess.
+    """
+
+    box: Box
     colours: Array
+    speed: Array
+    blind_seconds: float = 0.0
 
     @classmethod
-    def of(cls, box: Box, pixels: Pixels) -> "Trace":
-        sides = np.maximum(box[2:], 1) / pixels.shape[1::-1]
-        value = np.concatenate([boxes.centre(box) / pixels.shape[1::-1], np.log(sides)])
-        units = _units(value)
-        return cls(
-            Steady.at(value, _BOX_SIGMA * units, _SPEED * units, _AGILITY * units), _colours(box, pixels)
-        )
+    def of(cls, box_px: Box, pixels: Pixels) -> "Trace":
+        box = box_px / np.tile(pixels.shape[1::-1], 2)
+        return cls(box, _colours(box, pixels), np.zeros(2))
 
-    def after(self, seconds: float) -> "Trace":
-        return Trace(self.motion.after(seconds), self.colours)
+    @property
+    def has_left(self) -> bool:
+        return bool(boxes.covered(self.box, _FRAME) < _LEAST_IN_VIEW)
+
+    def carried(self, flow: Flow, pixels: Pixels, seconds: float) -> "Trace":
+        """Into the next frame: by the flow while the object shows, and else at its last speed."""
+        guess = self.box + np.append(self.speed * seconds, (0, 0))
+        moved = None if self.blind_seconds else flow.moved(self.box, guess)
+        if moved is None or _likeness(self.colours, _colours(moved, pixels)) < _STILL_ITSELF:
+            return replace(self, box=guess, blind_seconds=self.blind_seconds + seconds)
+        speed = (boxes.centre(moved) - boxes.centre(self.box)) / max(seconds, 1e-3)
+        return replace(self, box=moved, speed=speed + _SPEED_MEMORY * self.speed.any() * (self.speed - speed))
 
     def seeing(self, new: "Trace") -> "Trace":
-        motion = self.motion.seeing(new.motion.value, np.sqrt(new.motion.variance))
-        colours = _COLOUR_MEMORY * self.colours + (1 - _COLOUR_MEMORY) * new.colours
-        return Trace(Steady(motion.state, motion.covariance, new.motion.agility), colours)
+        missed = (
+            (boxes.centre(new.box) - boxes.centre(self.box)) / self.blind_seconds if self.blind_seconds else 0
+        )
+        colours = new.colours + _COLOUR_MEMORY * (self.colours - new.colours)
+        return Trace(new.box, colours, self.speed + (1 - _SPEED_MEMORY) * missed)
 
-    def cost(self, new: "Trace") -> float:
-        """Twice the negative log likelihood that `new` is the same object, or infinity if it cannot be."""
-        variance = self.motion.variance + new.motion.variance
-        distance = ((new.motion.value - self.motion.value) ** 2 / variance).sum()
-        unlike = _COLOUR_WEIGHT * (1 - np.sqrt(self.colours * new.colours).sum())
-        if distance + unlike > _GATE:
-            return np.inf
-        return float(distance + unlike + np.log(variance / new.motion.variance).sum())
+    def fit(self, new: "Trace") -> float:
+        """How well `new` matches, from 0 to 1. Both boxes are widened by how vague the place is."""
+        vague = _SPREAD * self.blind_seconds * np.array([-1, -1, 2, 2])
+        here, there = (
+            box + vague * np.tile(box[2:], 2) for box in (boxes.intersection(self.box, _FRAME), new.box)
+        )
+        return float(
+            boxes.iou(here, there) * _likeness(self.colours, new.colours) ** 2 / (1 + self.blind_seconds / 2)
+        )
 
 
 def match(known: Sequence[Trace], new: Sequence[Trace]) -> list[tuple[int, int]]:
     """Pairs of indices into `known` and `new`."""
-    costs = np.reshape([old.cost(each) for old in known for each in new], (len(known), len(new)))
-    # No pair may cost more than leaving both alone, or a far match would be bought with a near one.
-    rows, columns = linear_sum_assignment(np.minimum(costs, 2 * _GATE))
+    fits = np.reshape([old.fit(each) for old in known for each in new], (len(known), len(new)))
+    # Squares keep one good match from being traded for two poor ones.
+    rows, columns = linear_sum_assignment(np.where(fits > _LEAST_FIT, fits**2, 0), maximize=True)
     return [
-        (row, column) for row, column in zip(rows, columns, strict=True) if np.isfinite(costs[row, column])
+        (row, column) for row, column in zip(rows, columns, strict=True) if fits[row, column] > _LEAST_FIT
     ]
 
 
-def _units(value: Array) -> Array:
-    return np.array([*np.exp(value[2:]), 1, 1])
+def _likeness(a: Array, b: Array) -> float:
+    return float(np.sqrt(a * b).sum())
 
 
 def _colours(box: Box, pixels: Pixels) -> Array:
     """A histogram of the middle of the box, which is nearly all object."""
-    low = (box[:2] + 0.2 * box[2:]).astype(int)
-    high = np.maximum((box[:2] + 0.8 * box[2:]).astype(int), low + 1)
+    size = np.array(pixels.shape[1::-1])
+    low = np.clip((box[:2] + 0.2 * box[2:]) * size, 0, size - 1).astype(int)
+    high = np.maximum(((box[:2] + 0.8 * box[2:]) * size).astype(int), low + 1)
     middle = cv2.resize(pixels[low[1] : high[1], low[0] : high[0]], (32, 32), interpolation=cv2.INTER_NEAREST)
     counts = cv2.calcHist([middle], [0, 1, 2], None, [_BINS] * 3, [0, 256] * 3).ravel()
     return counts / counts.sum()

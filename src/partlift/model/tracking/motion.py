@@ -48,7 +48,7 @@ class Steady:
         return Steady(self.state + gain * (value - self.value)[:, None], covariance, self.agility)
 
 
-_SPIN_RAD = np.full(3, 0.4)  # A second: how fast an object may be turning when it is first seen.
+_SPIN_RAD = np.full(3, 0.2)  # A second: how fast an object may be turning when it is first seen.
 _AGILITY_RAD = 0.1  # Lower is smoother, and slower to follow the start of a turn.
 _SURPRISE_MEMORY = 0.75  # Errors that keep their direction for a few frames are a manoeuvre, not noise.
 

@@ -14,6 +14,8 @@ from partlift.shape.fitting import Prior, fit
 from partlift.shape.morphable import ShapeModel
 
 _INDEPENDENT_FRAMES = 4  # However many frames there are, their errors are shared: they count as this many.
+_PATIENCE_SECONDS = 2.0  # How long an object may be hidden and keep its number.
+_PATIENCE_FRAMES = 4  # Times the frames in which it was seen: one stray sighting is soon forgotten.
 _SCORE_MEMORY = 0.6
 _LEAST_SCALE_SIGMA, _SCALE_RATE, _SCALE_AGILITY = 0.02, np.array([0.6]), np.array([0.25])
 
@@ -45,10 +47,15 @@ class Track:
         self._coefficients = Pooled(np.zeros(len(shape.basis) if shape else 0), 1.0)
         self._log_distance: Steady | None = None
 
+    def is_alive(self, time: float, interval: float) -> bool:
+        """Whether it may be in the frame at `time`, which came `interval` after the one before."""
+        patience = min(_PATIENCE_SECONDS, _PATIENCE_FRAMES * self.frames * interval)
+        return time - self.seen_at <= interval + patience + 1e-9 and not self.trace.has_left
+
     def follow(self, sighting: Sighting, trace: Trace, time: float, focal_px: float | None) -> Sighting:
         """`sighting` in the light of all the earlier ones. `focal_px` is for a camera that is not known."""
         seconds, self.seen_at = time - self.seen_at, time
-        self.trace = self.trace.after(seconds).seeing(trace) if self.frames else trace
+        self.trace = self.trace.seeing(trace)
         self._score = max(sighting.score, _SCORE_MEMORY * self._score + (1 - _SCORE_MEMORY) * sighting.score)
         self.frames += 1
         if self._shape is None or sighting.alignment is None:

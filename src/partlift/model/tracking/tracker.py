@@ -12,6 +12,7 @@ from partlift.data.detection import Detection
 from partlift.detectors.synthesis.head import Head
 from partlift.errors import InputError
 from partlift.model.description import describe
+from partlift.model.tracking.flow import Flow
 from partlift.model.tracking.identity import Trace, match
 from partlift.model.tracking.track import Pooled, Track
 from partlift.options import DetectOptions
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from partlift.model.model import Model
 
 _KEEPING_SCORE = 0.2  # A fainter sighting than may start a track is enough to carry one on.
-_PATIENCE_SECONDS = 2.0  # How long an object may be hidden and keep its number.
-_PATIENCE_FRAMES = 4  # Times the frames in which it was seen: one stray sighting is soon forgotten.
 
 
 class Tracker:
@@ -35,6 +34,7 @@ class Tracker:
         self._heads, self._sizes = model.heads(settings.category), model.sizes(settings)
         self._tracks: dict[Head, list[Track]] = {head: [] for head in self._heads}
         self._lenses: dict[Head, Pooled] = {}
+        self._flow = Flow()
         self._numbers, self._frame, self._time = itertools.count(1), -1, -math.inf
 
     def update(self, frame: photos.Source, time: float) -> list[Detection]:
@@ -44,7 +44,7 @@ class Tracker:
         picture, found = photos.load(frame), []
         with self._model.looking(picture, self._settings) as look:
             interval = time - self._time
-            self._frame, self._time = self._frame + 1, time
+            self._frame, self._time, self._flow = self._frame + 1, time, self._flow.advanced(look.pixels)
             for head in self._heads:
                 for number, sighting in self._followed(look, head, interval):
                     if sighting.score >= self._settings.min_score:
@@ -57,19 +57,16 @@ class Tracker:
 
     def _followed(self, look: Look, head: Head, interval: float) -> list[tuple[int, Sighting]]:
         time, least = self._time, self._settings.min_score
-        tracks = self._tracks[head] = [
-            track
-            for track in self._tracks[head]
-            if time - track.seen_at
-            <= interval + min(_PATIENCE_SECONDS, _PATIENCE_FRAMES * track.frames * interval)
-        ]
+        for track in self._tracks[head]:
+            track.trace = track.trace.carried(self._flow, look.pixels, interval)
+        tracks = self._tracks[head] = [each for each in self._tracks[head] if each.is_alive(time, interval)]
         sightings = self._model.find(look, head, min(least, _KEEPING_SCORE) if tracks else least)
         traces = [Trace.of(sighting.box, look.pixels) for sighting in sightings]
         owners: dict[int, Track] = {}
         for sure in (True, False):  # Faint sightings get only the tracks that are left.
             waiting = [track for track in tracks if track not in owners.values()]
             chosen = [i for i, sighting in enumerate(sightings) if (sighting.score >= 0.5) == sure]
-            expected = [track.trace.after(time - track.seen_at) for track in waiting]
+            expected = [track.trace for track in waiting]
             owners |= {chosen[j]: waiting[i] for i, j in match(expected, [traces[i] for i in chosen])}
         for index, sighting in enumerate(sightings):
             if index not in owners and sighting.score >= least:
