@@ -14,6 +14,16 @@ def around(points: Points2D) -> Box:
     return from_corners(points.min(axis=-2), points.max(axis=-2))
 
 
+def corners(box: Box) -> Points2D:
+    """The corners (..., 4, 2) of boxes."""
+    return box[..., None, :2] + box[..., None, 2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+
+
+def sides(box: Box) -> Array:
+    """Left, top, right and bottom (..., 4)."""
+    return np.concatenate([box[..., :2], box[..., :2] + box[..., 2:]], axis=-1)
+
+
 def centre(box: Box) -> Points2D:
     return box[..., :2] + box[..., 2:] / 2
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
@@ -76,3 +77,8 @@ def angle_between_deg(a: Rotations, b: Rotations) -> Array:
     """The geodesic distance (...) between rotations (..., 3, 3), which broadcast."""
     cosine = (np.einsum("...ij,...ij->...", a, b) - 1) / 2
     return np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+
+
+def turn_between(start: Rotations, end: Rotations) -> Array:
+    """The rotation vector (3,), about the camera's axes, that takes `start` to `end`."""
+    return cv2.Rodrigues(end @ start.T)[0].ravel()

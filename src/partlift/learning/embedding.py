@@ -36,3 +36,7 @@ class Embedding:
     def __call__(self, features: Array) -> Array:
         flat = features.reshape(-1, features.shape[-1]) - self.mean
         return (flat @ self._matrix).reshape(*features.shape[:-1], -1)
+
+    def compact(self, features: Array) -> Array:
+        """Embedded, in the half precision in which training keeps its many views."""
+        return self(features).astype(np.float16)

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from partlift.arrays import Array
 from partlift.data.dataset import Category
 from partlift.data.detection import Alternative, Detection
-from partlift.geometry.pose import Viewpoint
+from partlift.geometry.pose import Viewpoint, turn_between
 from partlift.model.reconstruction import reconstruct
 from partlift.parts.alignment import Alignment, Sighting
 from partlift.shape.morphable import ShapeModel
@@ -66,9 +65,8 @@ def _between_readings(alignment: Alignment, shape: ShapeModel, found: Detection)
     """The covariance (6, 6) that comes of not knowing which reading is right."""
     pose = alignment.fits.pose
     # A symmetric shape's turned copies are the same reading.
-    turns = pose.rotation[:, None] @ shape.turns @ pose.rotation[0].T
-    nearest = turns[np.arange(len(turns)), np.trace(turns, axis1=2, axis2=3).argmax(axis=1)]
+    nearest = pose.rotation @ shape.turns[shape.nearest_turn(pose.rotation, pose.rotation[0])]
     unit = np.linalg.norm(found.translation) / np.linalg.norm(pose.translation[0])
     moves = unit * (pose.translation - pose.translation[0])
-    gaps = np.hstack([moves, [cv2.Rodrigues(turn)[0].ravel() for turn in nearest]])
+    gaps = np.hstack([moves, [turn_between(pose.rotation[0], each) for each in nearest]])
     return gaps.T * alignment.chances @ gaps

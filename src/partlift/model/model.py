@@ -23,8 +23,8 @@ from partlift.model.description import describe
 from partlift.model.trained import KIND, HeldOut, Trained
 from partlift.options import DetectOptions, RuntimeOptions
 from partlift.parts.alignment import Sighting
+from partlift.parts.grids import Grids
 from partlift.parts.look import Look
-from partlift.parts.pyramid import Grids
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.sizes import Size, parse_sizes
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from partlift.detectors.synthesis.head import Head
 from partlift.features.protocol import Identity
-from partlift.parts.pyramid import Scales
+from partlift.parts.scales import Scales
 
 KIND = "detector"
 

@@ -47,10 +47,6 @@ class Layout:
         index = {pair: part for part, pair in enumerate(map(tuple, self.ends.tolist()))}
         return np.array([index[tuple(pair)] for pair in np.sort(landmark_order[self.ends], axis=1).tolist()])
 
-    def nearest_turn(self, sight_from_object: Rotations, to: Rotations) -> Array:
-        """Which of the shape's `turns` (...) brings each view (..., 3, 3) nearest the view `to`."""
-        return np.einsum("...ij,tjk,ik->...t", sight_from_object, self.shape.turns, to).argmax(axis=-1)
-
     def distinct(self, views: Rotations, scores: Array, apart_deg: float, count: int) -> list[int]:
         """The best `count` views, no two of them within `apart_deg` however the shape is turned."""
         left, chosen = np.array(scores, float), list[int]()

@@ -7,7 +7,8 @@ import numpy as np
 
 from partlift.arrays import Array, Box, Pixels
 from partlift.geometry.camera import Camera
-from partlift.parts.pyramid import Grids, Mapper, Scales
+from partlift.parts.grids import Grids, Mapper
+from partlift.parts.scales import Scales
 from partlift.parts.windows import Window
 from partlift.shape.fitting import Frames
 

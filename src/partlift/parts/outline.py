@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from partlift.arrays import Array, Box, Points2D
+from partlift.geometry import boxes
 
 _AXES = np.array([0, 1, 0, 1])  # Of the sides left, top, right and bottom.
 _LEAST_SIGMA = 0.01  # Of the box.
@@ -13,12 +14,8 @@ _FEWEST = 5
 _BORDER = 0.02  # Of the box. A side this near the photo's border says where the photo ends, not the object.
 
 
-def _sides(box: Box) -> Array:
-    return np.concatenate([box[..., :2], box[..., :2] + box[..., 2:]], axis=-1)
-
-
 def _free(box: Box, frame: Box) -> Array:
-    inward = (_sides(box) - _sides(frame)) * (1, 1, -1, -1)
+    inward = (boxes.sides(box) - boxes.sides(frame)) * (1, 1, -1, -1)
     return inward > np.maximum(_BORDER * box[..., 2:][..., _AXES], 2)
 
 
@@ -30,11 +27,11 @@ class Outline:
     sigmas: Array
 
     @classmethod
-    def of(cls, points_px: Points2D, boxes: Box, frames: Box) -> "Outline":
+    def of(cls, points_px: Points2D, labelled: Box, frames: Box) -> "Outline":
         """From N objects' parts (N, P, 2), their boxes and their photos' frames."""
         outermost = np.concatenate([points_px.min(axis=1), points_px.max(axis=1)], axis=-1)
-        gaps, offsets, sigmas = (outermost - _sides(boxes)) / boxes[:, 2:][:, _AXES], [], []
-        for gap, free in zip(gaps.T, _free(boxes, frames).T, strict=True):
+        gaps, offsets, sigmas = (outermost - boxes.sides(labelled)) / labelled[:, 2:][:, _AXES], [], []
+        for gap, free in zip(gaps.T, _free(labelled, frames).T, strict=True):
             known = free.sum() >= _FEWEST
             low, middle, high = np.percentile(gap[free], [10, 50, 90]) if known else (0, 0, 0)
             offsets.append(middle)
@@ -58,7 +55,7 @@ class Outline:
         weighted, rows = measured_px * precision[..., None], np.arange(len(expected_px))
         spans = box[2:][_AXES]
         places, weights = (
-            _sides(box) + self.offsets * spans,
+            boxes.sides(box) + self.offsets * spans,
             (np.hypot(self.sigmas, doubt) * spans + 0.5) ** -2,
         )
         for side in np.flatnonzero(_free(box, frame)):

@@ -37,7 +37,7 @@ class Window:
         return (points - np.divide(self.cells, 2)) / self.cells_per_px @ self.turn + self.centre_px
 
     def boxes_to_px(self, in_cells: Box) -> Box:
-        return boxes.around(self.to_px(corners(in_cells)))
+        return boxes.around(self.to_px(boxes.corners(in_cells)))
 
     def cut(self, pixels: Pixels, cell_px: int) -> Pixels:
         """The picture under the window, with `cell_px` pixels to a cell's side."""
@@ -59,11 +59,6 @@ class Window:
         moved = self.to_cells(low + (anchors + 0.5) * step) * cell_px - 0.5
         matrix = np.column_stack([(moved[1:] - moved[0]).T / 1000, moved[0]])
         return cv2.warpAffine(region, matrix, size, flags=cv2.INTER_LINEAR, borderValue=_BEYOND_THE_BORDER)
-
-
-def corners(box: Box) -> Points2D:
-    """The corners (..., 4, 2) of boxes."""
-    return box[..., None, :2] + box[..., None, 2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
 
 def cell_centres(rows: int, columns: int) -> Points2D:

@@ -96,7 +96,7 @@ def _draw_object(
 
 def _draw_box(sheet: Overlay, box: Box, colour: Colour, stroke: float) -> None:
     """A faint outline with firm corners, which does not compete with the wireframe."""
-    corners = box[:2] + box[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    corners = boxes.corners(box)
     sides = [(corners[i], corners[(i + turn) % 4]) for i, turn in product(range(4), (1, -1))]
     for a, b in sides[::2]:
         sheet.line(a, b, colour, 0.7 * stroke, opacity=0.6)

@@ -78,7 +78,7 @@ def cut_outline(
     size = likely.mask.shape[::-1]
     window = np.array([*likely.origin_px, *np.multiply(size, likely.cell_px)])
     picture = Texture.of(pixels, window).window(window, size)
-    box = likely.hull(found.bbox[:2] + found.bbox[2:] * np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
+    box = likely.hull(boxes.corners(found.bbox))
     inner = rasterize((inner_px - likely.origin_px) / likely.cell_px, np.ones(len(inner_px)), faces, size)
     sure = (inner.face >= 0).view(np.uint8)
     for point in likely.fixed(found.keypoints[found.keypoints[:, 2] == 2, :2]).tolist():

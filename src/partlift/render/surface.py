@@ -98,8 +98,8 @@ def _margins(found: Detection, photo_size: tuple[int, ...]) -> tuple[Points3D, P
     """How far the object reaches past its landmarks down and up each axis, so that it touches its box."""
     longest = np.ptp(found.shape_3d, axis=0).max()
     hull = boxes.around(found.keypoints[:, :2])
-    sides = np.concatenate([found.bbox[:2], found.bbox[:2] + found.bbox[2:]])
-    gaps_px = (sides - np.concatenate([hull[:2], hull[:2] + hull[2:]])) * (-1, -1, 1, 1)
+    sides = boxes.sides(found.bbox)
+    gaps_px = (sides - boxes.sides(hull)) * (-1, -1, 1, 1)
     origin_px, *tips_px = project(np.vstack([np.zeros(3), 0.01 * longest * np.eye(3)]), found)[0]
     axes_px = (np.array(tips_px) - origin_px) / 0.01
     outward = np.hstack([-axes_px, axes_px]).T  # (4 sides of the box, 3 axes)

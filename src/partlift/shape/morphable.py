@@ -91,6 +91,10 @@ class ShapeModel:
         """(U, 3) the object-frame directions that may point up: all six for a plain box, else z alone."""
         return np.vstack([np.eye(3), -np.eye(3)]) if self.turns[:, 2, 2].min() < 0.5 else np.eye(3)[2:]
 
+    def nearest_turn(self, sight_from_object: Rotations, to: Rotations) -> Array:
+        """Which of `turns` (...) brings each view (..., 3, 3) nearest the view `to`."""
+        return np.einsum("...ij,tjk,ik->...t", sight_from_object, self.turns, to).argmax(axis=-1)
+
     def view_cost(self, sight_from_object: Rotations) -> Array:
         """How unusual (...) the elevation and tilt of views (..., 3, 3) are, as a negative log density."""
         return self.views.cost(self.up_axes @ np.swapaxes(sight_from_object, -1, -2)).min(-1)

@@ -8,7 +8,7 @@ import numpy as np
 from partlift.arrays import Array, Rotations
 from partlift.data.dataset import VISIBLE, Category, Label, Photo
 from partlift.data.detection import Detection
-from partlift.geometry.pose import Viewpoint, angle_between_deg
+from partlift.geometry.pose import Viewpoint
 from partlift.model.reconstruction import reconstruct
 from partlift.shape.fitting import solve
 from partlift.shape.morphable import ShapeModel
@@ -36,7 +36,7 @@ def fitted(
 
 def in_usual_view(found: Detection, shape: ShapeModel) -> Detection:
     """Of a symmetric object's equivalent readings, the nearest to a fixed view, so that two compare."""
-    best = angle_between_deg(found.pose.sight_from_object @ shape.turns, _USUAL_VIEW).argmin()
+    best = shape.nearest_turn(found.pose.sight_from_object, _USUAL_VIEW)
     return reread(found, shape.turns[best], shape.orders[best])
 
 

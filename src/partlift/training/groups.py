@@ -1,4 +1,4 @@
-"""Which photos are too alike to test each other: frames of one video, and near-duplicates."""
+"""Splitting photos so that frames of one video, and near-duplicates, stay on one side."""
 
 import itertools
 import re
@@ -15,6 +15,8 @@ from partlift.data import photos as photo_files
 from partlift.data.dataset import Photo
 from partlift.data.folders import natural_key, series
 
+HELD_OUT_SHARE = 0.2
+_MOST_PHOTOS = 26  # Each costs a detection, with a crop for every faint proposal.
 _SIDE = 32
 _DUPLICATE = 0.8  # The correlation of two thumbnails' detail above which they show one scene.
 _NEXT_FRAME = 0.35  # The same for photos that follow each other by name, as a video's frames do.
@@ -38,6 +40,22 @@ def group_ids(photos: Sequence[Photo], each: Callable[..., Iterable[Array]] = ma
         links += [(index, first.setdefault(source, index)) for source in _sources(photo)]
     graph = coo_matrix((np.ones(len(links)), np.reshape(links, (-1, 2)).T), shape=(len(photos),) * 2)
     return connected_components(graph, directed=False)[1]
+
+
+def hold_out(photos: Sequence[Photo], groups: Array, rng: np.random.Generator) -> list[Photo]:
+    """About a fifth of `photos`, in whole groups. Of photos that are nearly all one group, the last fifth."""
+    wanted = min(round(HELD_OUT_SHARE * len(photos)), _MOST_PHOTOS)
+    names, counts = np.unique(groups, return_counts=True)
+    chosen: list[Photo] = []
+    for group in rng.permutation(len(names)):
+        if len(chosen) < wanted and len(chosen) + counts[group] <= 1.5 * wanted:
+            chosen += [photos[i] for i in np.flatnonzero(groups == names[group]).tolist()]
+    if 2 * len(chosen) >= wanted:
+        return chosen
+    smallest = np.where(counts >= wanted / 2, counts, len(photos) + 1).argmin()
+    if counts[smallest] <= len(photos) / 2:
+        return [photos[i] for i in np.flatnonzero(groups == names[smallest]).tolist()]
+    return [photos[i] for i in name_order(photos)[-wanted:]]
 
 
 def name_order(photos: Sequence[Photo]) -> list[int]:

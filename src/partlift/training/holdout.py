@@ -1,11 +1,10 @@
-"""Photos that are kept out of training until they have told how good the model is, and calibrated it."""
+"""Scoring and calibrating a model on the photos that it has not yet been trained on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from partlift.arrays import Array
 from partlift.data import photos as photo_files
 from partlift.data.dataset import Label, Photo
 from partlift.data.detection import Detection
@@ -18,30 +17,12 @@ from partlift.metrics.rules import MIN_SIDE_PX, Rules
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut
 from partlift.progress import Progress, steps
-from partlift.training.groups import name_order
 
-SHARE = 0.2
-_MOST_PHOTOS = 26  # Each costs a detection, with a crop for every faint proposal.
+_MOST_TESTED = 52  # Of a held-out group that is one long video.
 _LEAST_SCORE = 0.05
 _SURE_POSE = 0.8
 _WORST = 8
 _UNRELIABLE = ("viewpoint_median_unaligned", "calibration_error", "sigma_coverage90", "missing")
-
-
-def choose(photos: Sequence[Photo], groups: Array, rng: np.random.Generator) -> list[Photo]:
-    """About a fifth of `photos`, in whole groups. Of photos that are nearly all one group, the last fifth."""
-    wanted = min(round(SHARE * len(photos)), _MOST_PHOTOS)
-    names, counts = np.unique(groups, return_counts=True)
-    chosen: list[Photo] = []
-    for group in rng.permutation(len(names)):
-        if len(chosen) < wanted and len(chosen) + counts[group] <= 1.5 * wanted:
-            chosen += [photos[i] for i in np.flatnonzero(groups == names[group]).tolist()]
-    if 2 * len(chosen) >= wanted:
-        return chosen
-    smallest = np.where(counts >= wanted / 2, counts, len(photos) + 1).argmin()
-    if counts[smallest] <= len(photos) / 2:
-        return [photos[i] for i in np.flatnonzero(groups == names[smallest]).tolist()]
-    return [photos[i] for i in name_order(photos)[-wanted:]]
 
 
 def examine(
@@ -53,7 +34,7 @@ def examine(
 ) -> tuple[HeldOut, Calibration]:
     """Score a model of one category, with its default calibration, on photos that it has not seen."""
     name, shape = model.categories[0].name, model.shapes.get(model.categories[0].name)
-    photos = [_with_viewpoints(photo, placed) for photo in (*shown[: 2 * _MOST_PHOTOS], *empty)]
+    photos = [_with_viewpoints(photo, placed) for photo in (*shown[:_MOST_TESTED], *empty)]
     found: list[list[Detection]] = []
     aligned: list[list[Detection]] = []
     for photo in steps(photos, f"{name}: testing on held-out photos", progress):

@@ -12,7 +12,7 @@ from partlift.data import encoding, inputs, photos, video
 from partlift.data.dataset import Category, Dataset, Label, Photo
 from partlift.errors import InputError
 from partlift.geometry import boxes
-from partlift.parts.pyramid import WHOLE_PHOTO_CELLS, Scales
+from partlift.parts.scales import WHOLE_PHOTO_CELLS, Scales
 from partlift.shape.observations import FEWEST_OBJECTS, POSED
 
 logger = logging.getLogger(__name__)

@@ -12,17 +12,19 @@ from partlift.data.dataset import Category, Dataset, Photo
 from partlift.data.selection import select
 from partlift.detectors.synthesis.head import Head
 from partlift.detectors.synthesis.recipe import PRESETS
-from partlift.detectors.synthesis.teacher import Teacher, Workshop
+from partlift.detectors.synthesis.teacher import Teacher
+from partlift.detectors.synthesis.workshop import Workshop
 from partlift.geometry import boxes
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut, Tally, Trained
 from partlift.options import RuntimeOptions, TrainOptions
+from partlift.parts.grids import Grids
 from partlift.parts.layout import Layout
-from partlift.parts.pyramid import Grids, Scales
+from partlift.parts.scales import Scales
 from partlift.progress import Progress, silent
 from partlift.shape.learning import Learned, learn
 from partlift.training import examples, holdout, self_training, sources
-from partlift.training.groups import group_ids
+from partlift.training.groups import HELD_OUT_SHARE, group_ids, hold_out
 
 _FIRST_MODEL, _TESTED_MODEL = 0.3, 0.65  # Shares of the steps. The rest are taken with every photo.
 _LABELLING_EFFORT = 0.6  # Of the model that labels the unlabelled photos.
@@ -110,7 +112,7 @@ class _Job:
         shown = _some(showing, shop.recipe.crops + shop.recipe.surroundings, rng, first=marked)
         labelled = [photo for photo in shown if not self_training.is_model_labelled(photo)]
         shop.progress(f"{name}: looking for repeated photos", 0)
-        held_out = holdout.choose(labelled, group_ids(labelled, shop.pool.map), rng)
+        held_out = hold_out(labelled, group_ids(labelled, shop.pool.map), rng)
         others, empty = sources.without(self.dataset, set(showing))
         known = _some([*others, *self.backgrounds], shop.recipe.backgrounds, rng)
         searched = sources.affordable(
@@ -124,7 +126,7 @@ class _Job:
         teacher.practise(_FIRST_MODEL, set(held_out))
         clear = teacher.adopt_backgrounds(examples.scenes(searched, name, {}))
         teacher.study_mistakes()
-        unseen = _some([*known, *clear], round(holdout.SHARE * len([*known, *clear])), rng)
+        unseen = _some([*known, *clear], round(HELD_OUT_SHARE * len([*known, *clear])), rng)
         teacher.practise(_TESTED_MODEL, {*held_out, *unseen})
 
         test, calibration = None, teacher.head.calibration

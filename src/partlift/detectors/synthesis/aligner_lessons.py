@@ -72,7 +72,7 @@ class Numbering:
         rotation = rotation @ given.sight_from_object
         if window.mirrored and shape.mirror is not None:
             rotation, order = _MIRRORED * rotation, shape.mirror
-        turn = self.layout.nearest_turn(rotation, self.usual)
+        turn = shape.nearest_turn(rotation, self.usual)
         parts = self.layout.order(order[shape.orders[turn]])
         return replace(
             given,

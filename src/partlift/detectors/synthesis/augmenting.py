@@ -12,7 +12,7 @@ from partlift.detectors.synthesis.crops import crop_window
 from partlift.detectors.synthesis.scenes import Example, Placement, Scene
 from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg
-from partlift.parts.pyramid import LARGEST_CELLS, SMALLEST_CELLS, Scales
+from partlift.parts.scales import LARGEST_CELLS, SMALLEST_CELLS, Scales
 from partlift.parts.windows import Window
 
 SCENE_CELLS = 20  # The side of a window that teaches the proposer.

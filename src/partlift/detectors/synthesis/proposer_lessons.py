@@ -15,8 +15,8 @@ from partlift.detectors.synthesis.proposer import reaches
 from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.learning.noise import Noise
-from partlift.parts.pyramid import SMALLEST_CELLS
-from partlift.parts.windows import cell_centres, corners
+from partlift.parts.scales import SMALLEST_CELLS
+from partlift.parts.windows import cell_centres
 from partlift.probability import sigmoid
 
 _BATCH = 8
@@ -36,7 +36,7 @@ class Lesson:
     @classmethod
     def of(cls, view: View, grid: Array) -> "Lesson":
         window, centres = view.window, cell_centres(*grid.shape[:2])
-        frame = boxes.around(window.to_cells(corners(view.frame)))
+        frame = boxes.around(window.to_cells(boxes.corners(view.frame)))
         frame = boxes.intersection(frame, np.array([0, 0, *window.cells]))
         targets = np.zeros((*grid.shape[:2], 8), np.float32)
         targets[..., 4:] = 1

@@ -7,7 +7,7 @@ import numpy as np
 from partlift.arrays import Array, Box, Points2D, Rotations
 from partlift.data.dataset import Photo
 from partlift.geometry import boxes
-from partlift.parts.windows import Window, corners
+from partlift.parts.windows import Window
 
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _OVAL = 0.5 + 0.5 * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -50,7 +50,7 @@ class Scene:
     crowds: Box
 
     def crowds_in(self, window: Window) -> Box:
-        return boxes.around(window.to_cells(corners(self.crowds)))
+        return boxes.around(window.to_cells(boxes.corners(self.crowds)))
 
     @property
     def frame(self) -> Box:

@@ -1,10 +1,9 @@
 """Teaching one category's head. Features of a view are computed once, and then practised on many times."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Executor, wait
-from dataclasses import dataclass, replace
+from concurrent.futures import wait
+from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import Any
@@ -20,38 +19,24 @@ from partlift.detectors.synthesis.aligner_lessons import Numbering
 from partlift.detectors.synthesis.augmenting import Augmenter, View, turn_range_deg
 from partlift.detectors.synthesis.crops import crop_window
 from partlift.detectors.synthesis.head import Head
-from partlift.detectors.synthesis.recipe import Recipe
 from partlift.detectors.synthesis.responses import output_sizes
 from partlift.detectors.synthesis.scenes import Scene
+from partlift.detectors.synthesis.workshop import Workshop
 from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.learning.descent import Descent
-from partlift.learning.embedding import Embedding
 from partlift.learning.noise import Noise
 from partlift.parts.layout import Layout
 from partlift.parts.look import Look
 from partlift.parts.outline import Outline
-from partlift.parts.pyramid import Grids, Scales
 from partlift.parts.templates import Templates
-from partlift.progress import Progress, steps
+from partlift.progress import steps
 
-_EMBEDDING_VIEWS, _EMBEDDING_CELLS = 160, 100  # The sample that the principal components come from.
 _SUSPECT_SCORE = 0.5  # An unlabelled photo with a detection above this may show an object.
 _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
 _WIDTH = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
-
-
-@dataclass(frozen=True)
-class Workshop:
-    """What all categories share while they train."""
-
-    grids: Grids
-    scales: Scales
-    recipe: Recipe
-    pool: Executor
-    progress: Progress
 
 
 class _Course:
@@ -83,12 +68,14 @@ class Teacher:
         recipe = shop.recipe
         seen = np.array([e.placement.sight_from_object for s in scenes for e in s.examples if e.placement])
         if layout and len(layout.shape.up_axes) > 1:  # Such a shape's labels may call any side the top.
-            seen = seen @ layout.shape.turns[layout.nearest_turn(seen, Numbering.of(layout, seen).usual)]
+            seen = (
+                seen @ layout.shape.turns[layout.shape.nearest_turn(seen, Numbering.of(layout, seen).usual)]
+            )
         mirrors = bool(layout and layout.shape.mirror is not None)
         self._augmenter = Augmenter(rng, mirrors, turn_range_deg(seen))
         crops = self._augmenter.crops(scenes, recipe.crops if layout else recipe.crops // 3)
         views = crops + self._augmenter.surroundings(scenes, recipe.surroundings, shop.scales)
-        grids = self._embedded(views)
+        self._embedding, grids = shop.embedded(views, rng, category.name)
 
         weights = network.initial(rng, grids[0].shape[-1], _WIDTH, proposer.OUTPUTS)
         descent = Descent(weights, proposer_lessons.loss, recipe.proposer_steps)
@@ -154,7 +141,7 @@ class Teacher:
     def study_backgrounds(self, scenes: Sequence[Scene]) -> None:
         """Learn from photos that are known not to show the category."""
         views = self._augmenter.surroundings(scenes, len(scenes), self._shop.scales)
-        self._teach_proposer(views, self._features(views, self._embed, "reading backgrounds"))
+        self._teach_proposer(views, self._features(views, "reading backgrounds"))
 
     def adopt_backgrounds(self, empty: Sequence[Scene]) -> list[Photo]:
         """Learn from those of the unlabelled photos in which nothing is found, and return them."""
@@ -170,7 +157,10 @@ class Teacher:
                 for each in zip(suspects.boxes, suspects.scores, strict=True)
             ):
                 return []
-            return [(View(scene, w, scene.frame), self._embed(features)) for w, features in look.pyramid()]
+            return [
+                (View(scene, w, scene.frame), self._embedding.compact(features))
+                for w, features in look.pyramid()
+            ]
 
         searched = shop.pool.map(search, empty)
         stage = f"{self._category.name}: checking unlabelled photos"
@@ -193,7 +183,7 @@ class Teacher:
         views = [
             view for _, view in sorted(mistakes, key=lambda each: -each[0])[: self._shop.recipe.mistakes]
         ]
-        self._teach_proposer(views, self._features(views, self._embed, "studying mistakes"), repeats=1)
+        self._teach_proposer(views, self._features(views, "studying mistakes"), repeats=1)
 
     def _teach_proposer(
         self, views: Sequence[View], grids: Sequence[Array], repeats: int | None = None
@@ -205,35 +195,5 @@ class Teacher:
             if wide:
                 self._surroundings.append((view, grid))
 
-    def _embed(self, features: Array) -> Array:
-        return self._embedding(features).astype(np.float16)
-
-    def _embedded(self, views: Sequence[View]) -> list[Array]:
-        """Fit the embedding to a sample of the views, and embed them all."""
-        sample, rest = np.split(self._rng.permutation(len(views)), [_EMBEDDING_VIEWS])
-        raw = self._features([views[i] for i in sample], lambda features: features, "sampling features")
-        cells = [self._rng.choice(each.reshape(-1, each.shape[-1]), _EMBEDDING_CELLS) for each in raw]
-        self._embedding = Embedding.fit(np.concatenate(cells), self._shop.recipe.channels)
-        grids = [
-            *map(self._embed, raw),
-            *self._features([views[i] for i in rest], self._embed, "reading photos"),
-        ]
-        return [grids[i] for i in np.argsort([*sample, *rest])]
-
-    def _features(self, views: Sequence[View], reduce: Callable[[Array], Array], stage: str) -> list[Array]:
-        """Each photo is decoded once for all its views."""
-        grids, by_photo = self._shop.grids, defaultdict(list)
-        for index, view in enumerate(views):
-            by_photo[view.scene.photo].append(index)
-
-        def of_photo(photo: Photo) -> dict[int, Array]:
-            pixels = photos.load(photo).pixels
-            return {
-                i: reduce(grids.of_picture(views[i].picture(pixels, grids.cell_px))) for i in by_photo[photo]
-            }
-
-        found: dict[int, Array] = {}
-        results = self._shop.pool.map(of_photo, by_photo)
-        for _ in steps(list(by_photo), f"{self._category.name}: {stage}", self._shop.progress):
-            found |= next(results)
-        return [found[index] for index in range(len(views))]
+    def _features(self, views: Sequence[View], stage: str) -> list[Array]:
+        return self._shop.features(views, self._embedding.compact, f"{self._category.name}: {stage}")

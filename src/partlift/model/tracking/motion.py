@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from partlift.arrays import Array, Rotations
+from partlift.geometry.pose import turn_between
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +81,3 @@ class Turning:
     def _rebased(self, turn: Steady, lag: Array) -> "Turning":
         rotation = cv2.Rodrigues(turn.value)[0] @ self.rotation
         return Turning(rotation, Steady(turn.state * (0, 1), turn.covariance, turn.agility), lag)
-
-
-def turn_between(start: Rotations, end: Rotations) -> Array:
-    """The rotation vector (3,), about the camera's axes, that takes `start` to `end`."""
-    return cv2.Rodrigues(end @ start.T)[0].ravel()

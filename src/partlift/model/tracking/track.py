@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from partlift.arrays import Array
+from partlift.geometry.pose import turn_between
 from partlift.model.tracking import bearing
 from partlift.model.tracking.identity import Trace
-from partlift.model.tracking.motion import Steady, turn_between
+from partlift.model.tracking.motion import Steady
 from partlift.parts.alignment import Alignment, Sighting
 from partlift.shape.descent import COEFFICIENTS, LOG_FOCAL, LOG_SCALE
 from partlift.shape.fitting import Prior, fit

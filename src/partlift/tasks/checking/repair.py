@@ -55,7 +55,7 @@ def _corrected(label: Label, learned: Learned, row: int) -> Label:
 def _completed(photo: Photo, label: Label, learned: Learned, row: int) -> Label:
     fit = learned.fits[row]
     sure = np.hypot(fit.points_sigma_px, fit.noise_px) < _SURE_POINT * boxes.longer_side(label.box)
-    inside = boxes.contains(np.array([0, 0, photo.width, photo.height]), fit.points_px)
+    inside = boxes.contains(photo.frame, fit.points_px)
     fill = (label.flags == UNLABELLED) & sure & inside & (learned.pose_trust[row] > _SURE_POSE)
     points = np.where(fill[:, None], fit.points_px.round(1), label.points_px)
     return replace(

@@ -1,17 +1,12 @@
-"""The scales at which a photo is searched, and its features at each."""
+"""The scales at which a photo is searched."""
 
-import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 
-from partlift.arrays import Array, Pixels
-from partlift.features.protocol import Extractor
+from partlift.arrays import Array
 from partlift.parts.windows import Window
-
-Mapper: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or a thread pool's.
 
 SMALLEST_CELLS = 2.0  # The least that an object can span and be found.
 LARGEST_CELLS = 28.0  # The coarsest level shows the whole photo within this.
@@ -22,8 +17,6 @@ _MOST_CELLS, _MOST_CELLS_EVER = 4000, 60_000
 _LEVEL_RATIO = 4.0
 _SHARED_RATIO = 1.4  # A finest level no more than this above the coarsest serves as both.
 _SMALL_OBJECT_PX = 48
-_TILE_CELLS, _TILE_MARGIN = 32, 2  # Attention's cost is quadratic in a picture's area, so levels are tiled.
-_LEAST_CELL_PX = 12
 
 
 @dataclass(frozen=True)
@@ -62,47 +55,3 @@ class Scales:
         size = np.array([width, height])
         grids = (np.maximum(np.rint(size * level), 1).astype(int) for level in self.levels(width, height))
         return [Window(size / 2, grid / size, (int(grid[0]), int(grid[1]))) for grid in grids]
-
-
-@dataclass(frozen=True)
-class Grids:
-    """Features under windows. Small cells, such as HOG's, are grouped, so that every kind sees as much."""
-
-    extractor: Extractor
-
-    @property
-    def _group(self) -> int:
-        return -(-_LEAST_CELL_PX // self.extractor.cell_px)
-
-    @property
-    def cell_px(self) -> int:
-        return self._group * self.extractor.cell_px
-
-    def of_picture(self, picture: Pixels) -> Array:
-        """Features (rows, columns, channels) of a picture that `Window.cut` made."""
-        fine, group = self.extractor(picture), self._group
-        rows, columns = fine.shape[0] // group, fine.shape[1] // group
-        return fine.reshape(rows, group, columns, -1).swapaxes(1, 2).reshape(rows, columns, -1)
-
-    def under(self, window: Window, pixels: Pixels, each: Mapper = map) -> Array:
-        """Features (rows, columns, channels) of any window. `each` runs the tiles of a large one."""
-        picture, side = window.cut(pixels, self.cell_px), self.cell_px
-        down, across = (_tiles(cells) for cells in window.cells[::-1])
-
-        def tile(spans: tuple[tuple[slice, slice], tuple[slice, slice]]) -> Array:
-            (rows, kept_rows), (columns, kept_columns) = spans
-            part = picture[rows.start * side : rows.stop * side, columns.start * side : columns.stop * side]
-            return self.of_picture(np.ascontiguousarray(part))[kept_rows, kept_columns]
-
-        tiles = list(each(tile, itertools.product(down, across)))
-        return np.vstack([np.hstack(tiles[i : i + len(across)]) for i in range(0, len(tiles), len(across))])
-
-
-def _tiles(cells: int) -> list[tuple[slice, slice]]:
-    """Overlapping spans that cover `cells`, each with the part of itself that is kept."""
-    count = 1 if cells <= _TILE_CELLS else -(-cells // (_TILE_CELLS - 2 * _TILE_MARGIN))
-    spans = []
-    for start, stop in itertools.pairwise(np.linspace(0, cells, count + 1).astype(int)):
-        first = max(start - _TILE_MARGIN, 0)
-        spans.append((slice(first, min(stop + _TILE_MARGIN, cells)), slice(start - first, stop - first)))
-    return spans

@@ -5,8 +5,7 @@ import numpy as np
 
 from partlift.data import encoding
 from partlift.data.dataset import Photo
-from partlift.training import holdout
-from partlift.training.groups import group_ids
+from partlift.training.groups import group_ids, hold_out
 
 
 def texture(seed):
@@ -29,11 +28,11 @@ def test_frames_copies_and_named_sequences_are_grouped_and_the_rest_are_not():
 
 def test_a_group_is_held_out_whole_or_not_at_all():
     photos, groups = [Photo(i, f"{i}.jpg", Path(), 1, 1) for i in range(60)], np.arange(60) // 4
-    chosen = holdout.choose(photos, groups, np.random.default_rng(0))
+    chosen = hold_out(photos, groups, np.random.default_rng(0))
     assert len(chosen) == 12
     assert len({each.id // 4 for each in chosen}) == 3
 
 
 def test_of_one_long_video_the_end_is_held_out():
     photos = [Photo(i, f"{i}.jpg", Path(), 1, 1) for i in range(50)]
-    assert holdout.choose(photos, np.zeros(50, int), np.random.default_rng(0)) == photos[40:]
+    assert hold_out(photos, np.zeros(50, int), np.random.default_rng(0)) == photos[40:]

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from partlift.parts.pyramid import LARGEST_CELLS, SMALLEST_CELLS, Grids, Scales
+from partlift.parts.grids import Grids
+from partlift.parts.scales import LARGEST_CELLS, SMALLEST_CELLS, Scales
 from partlift.parts.windows import Window
 
 SNAPSHOTS = Scales.of(np.geomspace(70, 480, 50), np.full(50, 500 * 375))
