@@ -64,7 +64,7 @@ def test_a_box_only_category_trains_beside_one_with_landmarks(trucks, caplog):
 
 
 def test_too_few_labels_are_refused(trucks):
-    with pytest.raises(partlift.InputError, match=r'labels\.json: too few labels\. "truck" has \d objects'):
+    with pytest.raises(partlift.InputError, match=r'labels\.json: too few labels\. "truck" has \d object'):
         partlift.train(replace(trucks[0], photos=trucks[0].photos[:2]), **QUICK)
 
 

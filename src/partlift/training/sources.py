@@ -57,11 +57,13 @@ def teachable(dataset: Dataset, named: bool) -> list[Category]:
     for category in sorted(set(labels) - set(enough), key=lambda c: (c not in marked, -len(labels[c]), c.id)):
         if essential:
             raise InputError(
-                f'{dataset.source}: too few labels. "{category.name}" has {len(labels[category])} objects, '
+                f'{dataset.source}: too few labels. "{category.name}" has {len(labels[category])} object(s), '
                 f"and training needs at least {FEWEST_OBJECTS}. Label 20 or more, seen from different sides."
             )
         if labels[category]:
-            logger.warning('"%s" is left out: it has only %d objects.', category.name, len(labels[category]))
+            logger.warning(
+                '"%s" is left out: it has only %d object(s).', category.name, len(labels[category])
+            )
     solid = [each for each in enough if each in marked and len(each.landmarks) >= POSED] or marked
     for category in enough:
         if category not in solid:
