@@ -163,13 +163,11 @@ class Experiments:
         return rows
 
     def studies(self) -> Rows:
-        """All with HOG and the SVM."""
+        """All on HOG. The kernels and the confusions are the SVM's, and the rest the nearest neighbour's."""
         rows = {"synthesis, background masked": self.varied("synthesis", mask_background=True)}
         for rotations in ((30.0,), (15.0, 30.0)):
             rows[f"synthesis, rotations {rotations}"] = self.varied("synthesis", rotations=rotations)
-        for pose, kernel in itertools.product(
-            ("agnostic", "normalized", "synthesis"), ("linear", "gaussian")
-        ):
+        for pose, kernel in itertools.product(("agnostic", "normalized"), ("linear", "gaussian")):
             rows[f"{pose}, {kernel} kernel"] = self.varied(pose, kernel=kernel)
         for pose, count in itertools.product(("agnostic", "normalized", "synthesis"), (5, 10)):
             rows[f"{pose}, {count} objects a category"] = self.varied(pose, count)
@@ -204,7 +202,7 @@ class Experiments:
             rows = [order[taught.classes[order] == each][:count] for each in range(len(taught.categories))]
             taught = taught.some(np.sort(np.concatenate(rows)))
         study = replace(self.study, lessons=taught, options=replace(self.study.options, **options))
-        [test] = study.tested(pose, "hog", ("svm",))
+        [test] = study.tested(pose, "hog", ("svm" if "kernel" in options else "nn",))
         return self.scored(study, test)
 
     def said(self, study: Study, test: Tested, true: bool = False, step: int = 1) -> list[str]:
