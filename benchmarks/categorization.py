@@ -23,11 +23,12 @@ from partlift import cli
 from partlift.data import formats, photos
 from partlift.data.dataset import Label
 from partlift.metrics.rules import MIN_SIDE_PX
+from partlift.model.cores import workers
 from partlift.model.model import Model
 from partlift.options import RuntimeOptions
 from partlift.progress import silent
 from partlift.tasks.categorization import lessons
-from partlift.tasks.categorization.categorizer import Categorizer, Choice, workers
+from partlift.tasks.categorization.categorizer import Categorizer, Choice
 from partlift.tasks.categorization.classifiers import Setting
 from partlift.tasks.categorization.options import ALIGNED, CategorizeOptions
 from partlift.tasks.categorization.representations import Describer, Descriptors
@@ -112,7 +113,8 @@ def remembering(known: dict[bytes, Descriptors]) -> Iterator[None]:
 def bench(work: Path, stem: str) -> Iterator["Experiments"]:
     """The experiments on one set, with the detector of its default model if that has one."""
     options, runtime = CategorizeOptions(), RuntimeOptions()
-    with workers(runtime) as each:
+    with workers(runtime.cores) as pool:
+        each = pool.map
         taught = lessons.prepare(formats.read(DATA / f"{stem}_train.json"), options, None, each, silent)
         categorizer = Categorizer.load(model_file(work, stem))
         stored = categorizer.stored

@@ -10,11 +10,12 @@ from partlift.data import formats, results
 from partlift.data.dataset import Dataset
 from partlift.data.selection import select
 from partlift.errors import InputError
+from partlift.model.cores import workers
 from partlift.model.model import Model
 from partlift.options import RuntimeOptions
 from partlift.progress import Progress, silent
 from partlift.tasks.categorization import lessons, prediction
-from partlift.tasks.categorization.categorizer import Categorizer, workers
+from partlift.tasks.categorization.categorizer import Categorizer
 from partlift.tasks.categorization.options import CategorizeOptions
 from partlift.tasks.categorization.study import Study
 
@@ -49,9 +50,9 @@ def train_categorizer(
     if output is not None:
         files.refuse_overwrite(output, sources)
         files.require_writable(output)
-    with workers(runtime) as each:
-        prepared = lessons.prepare(dataset, settings, detector, each, progress)
-        categorizer = Categorizer(Study(prepared, settings, runtime, each, progress).best(), runtime)
+    with workers(runtime.cores) as pool:
+        prepared = lessons.prepare(dataset, settings, detector, pool.map, progress)
+        categorizer = Categorizer(Study(prepared, settings, runtime, pool.map, progress).best(), runtime)
     if output is not None:
         categorizer.save(output)
     return categorizer

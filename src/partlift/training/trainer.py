@@ -1,11 +1,9 @@
 """The order in which a model is trained."""
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from partlift import features
 from partlift.data.dataset import Category, Dataset, Photo
@@ -15,6 +13,7 @@ from partlift.detectors.synthesis.recipe import PRESETS
 from partlift.detectors.synthesis.teacher import Teacher
 from partlift.detectors.synthesis.workshop import Workshop
 from partlift.geometry import boxes
+from partlift.model.cores import workers
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut, Tally, Trained
 from partlift.options import RuntimeOptions, TrainOptions
@@ -67,17 +66,10 @@ def _trained(
 
     # A thread for each picture keeps the cores fuller than several threads on one picture.
     grids = Grids(features.load(options.features or recipe.features, replace(runtime, threads=1)))
-    pool = ThreadPoolExecutor(runtime.cores)
-    try:
-        with threadpool_limits(1):
-            job = _Job(
-                dataset, backgrounds, Workshop(grids, scales, recipe, pool, progress), runtime, options.seed
-            )
-            heads, tallies, tests = zip(
-                *(job.teach(each, shapes.get(each)) for each in categories), strict=True
-            )
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with workers(runtime.cores) as pool:
+        shop = Workshop(grids, scales, recipe, pool, progress)
+        job = _Job(dataset, backgrounds, shop, runtime, options.seed)
+        heads, tallies, tests = zip(*(job.teach(each, shapes.get(each)) for each in categories), strict=True)
     names = [category.name for category in categories]
     held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
     return Model(

@@ -157,6 +157,14 @@ def test_detections_are_named_and_other_categories_left_alone(normalized, obliqu
     assert [each.sub_category for each in named] == [None, "bar"]
 
 
+def test_detect_names_each_detection(frontal, truck_file, trucks, tmp_path):
+    partlift.train_categorizer(without_landmarks(frontal), features="hog").save(tmp_path / "kinds.partlift")
+    options = ["--categorize", str(tmp_path / "kinds.partlift"), "-o", str(tmp_path / "found.json")]
+    assert main(["detect", str(truck_file), str(trucks[1].source), *options]) == 0
+    named = {each["sub_category"] for each in json.loads((tmp_path / "found.json").read_text())}
+    assert named and named <= set(KINDS)
+
+
 def test_boxes_alone_are_enough_for_the_agnostic_representation(frontal, tmp_path):
     categorizer = partlift.train_categorizer(without_landmarks(frontal), features="hog")
     assert categorizer.stored.choice.pose == "agnostic"

@@ -1,8 +1,6 @@
 """A trained categorizer: what its file holds, and how it names new objects."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -17,7 +15,6 @@ from partlift.data.detection import Detection
 from partlift.errors import InputError
 from partlift.features.protocol import Identity
 from partlift.files import PathLike
-from partlift.model.cores import serial_blas
 from partlift.model.model import Model
 from partlift.model.trained import Trained
 from partlift.options import RuntimeOptions
@@ -92,17 +89,6 @@ class Verdict:
     category: Category
     score: float
     landmarks: Points2D
-
-
-@contextmanager
-def workers(runtime: RuntimeOptions) -> Iterator[Callable[..., Iterable[Any]]]:
-    """A `map` with a thread for each core. The pictures are too small for threads within one to help."""
-    pool = ThreadPoolExecutor(runtime.cores)
-    try:
-        with serial_blas():
-            yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 class Categorizer:

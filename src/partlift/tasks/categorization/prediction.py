@@ -10,9 +10,10 @@ from partlift.data import photos
 from partlift.data.dataset import VISIBLE, Category, Dataset, Label, Photo
 from partlift.data.detection import Detection
 from partlift.errors import InputError
+from partlift.model.cores import workers
 from partlift.progress import Progress, silent, steps
 from partlift.shape.observations import POSED
-from partlift.tasks.categorization.categorizer import Categorizer, Verdict, workers
+from partlift.tasks.categorization.categorizer import Categorizer, Verdict
 from partlift.tasks.categorization.subjects import Subject
 from partlift.tasks.label_fits import fitted
 from partlift.tasks.renumbering import renumbered
@@ -59,10 +60,10 @@ def predict(
             (photo, label, categorizer.readings(picture, label.box, poses.get(label))) for label in labels
         ]
 
-    with workers(categorizer.runtime) as each:
+    with workers(categorizer.runtime.cores) as pool:
         for first in steps(range(0, len(shown), _BATCH), "Naming objects", progress):
-            batch = [one for some in each(cut, shown[first : first + _BATCH]) for one in some]
-            verdicts = categorizer.classify([readings for _, _, readings in batch], each)
+            batch = [one for some in pool.map(cut, shown[first : first + _BATCH]) for one in some]
+            verdicts = categorizer.classify([readings for _, _, readings in batch], pool.map)
             for (photo, label, _), verdict in zip(batch, verdicts, strict=True):
                 results.append(_result(photo, label, verdict, ids[verdict.category.name], stored.merged))
     if not results:
