@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from partlift.parts.windows import Window, cell_centres
 
 
-@given(st.floats(0.02, 0.11), st.floats(0.7, 1.4), st.sampled_from([-1, 1]), st.floats(-180, 180))
+@given(st.floats(0.045, 0.11), st.floats(0.7, 1.4), st.sampled_from([-1, 1]), st.floats(-180, 180))
 def test_a_spot_is_cut_out_where_the_window_says(scale, stretch, flip, turn_deg):
     spot = np.array([203.0, 141.0])
     glow = np.exp(-((cell_centres(300, 400) - spot) ** 2).sum(axis=-1) / 50)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 from scipy.optimize import linear_sum_assignment
 
 from partlift.arrays import Array, Box, Pixels
@@ -17,7 +18,7 @@ _STILL_ITSELF = 0.7  # The likeness below which the flow has been caught by some
 _SPREAD = 1.0  # Box sides a second, by which the place of an object that cannot be followed grows vague.
 _LEAST_IN_VIEW = 0.3
 _COLOUR_MEMORY, _SPEED_MEMORY = 0.7, 0.6
-_BINS = 6
+_BINS, _COLOUR_BLUR = 6, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,5 +93,7 @@ def _colours(box: Box, pixels: Pixels) -> Array:
     low = np.clip((box[:2] + 0.2 * box[2:]) * size, 0, size - 1).astype(int)
     high = np.maximum(((box[:2] + 0.8 * box[2:]) * size).astype(int), low + 1)
     middle = cv2.resize(pixels[low[1] : high[1], low[0] : high[0]], (32, 32), interpolation=cv2.INTER_NEAREST)
-    counts = cv2.calcHist([middle], [0, 1, 2], None, [_BINS] * 3, [0, 256] * 3).ravel()
+    counts = cv2.calcHist([middle], [0, 1, 2], None, [_BINS] * 3, [0, 256] * 3)
+    # Shading changes as an object turns, so a colour also counts for its neighbours.
+    counts = gaussian_filter(counts.reshape((_BINS,) * 3), _COLOUR_BLUR).ravel()
     return counts / counts.sum()
