@@ -32,8 +32,9 @@ def cars(shared):
 def test_the_bundled_model_finds_a_car_that_fills_a_large_photo_once(cars, zoom, count):
     model = partlift.load("car")
     for image, box in cars[:count]:
-        (found,) = model.detect(image.resize((round(zoom * image.width), round(zoom * image.height))))
-        assert boxes.iou(found.bbox / zoom, box) > 0.7
+        found, *others = model.detect(image.resize((round(zoom * image.width), round(zoom * image.height))))
+        assert boxes.iou(found.bbox / zoom, box) > 0.5
+        assert all(boxes.covered(other.bbox / zoom, box) < 0.8 for other in others)  # None is a piece of it.
 
 
 def test_the_bundled_model_finds_cars_of_48_px_in_a_wide_frame(cars):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import partlift
+from partlift.data import encoding
 from partlift.data.dataset import Category, Label
 from partlift.render import scenes
 from partlift.training import sources
@@ -36,11 +37,11 @@ def test_the_same_seed_gives_the_same_file_on_any_number_of_threads(trucks, tmp_
 def test_photos_that_are_not_labelled_yet_are_not_taken_for_background(trucks):
     photos = [replace(photo, labels=()) if i % 3 == 1 else photo for i, photo in enumerate(trucks[0].photos)]
     showing = sum(bool(photo.labels) for photo in trucks[0].photos[1::3])
-    tally = partlift.train(
-        replace(trucks[0], photos=tuple(photos)), features="hog", effort=0.4
-    ).stored.tallies["truck"]
-    assert tally.set_aside >= 0.8 * showing
-    assert tally.backgrounds > 0
+    plain = (encoding.jpeg(np.full((240, 320, 3), grey, np.uint8)) for grey in (40, 120, 200))
+    photos += [replace(photos[0], id=900 + i, labels=(), embedded=each) for i, each in enumerate(plain)]
+    model = partlift.train(replace(trucks[0], photos=tuple(photos)), features="hog", effort=0.4)
+    assert model.stored.tallies["truck"].set_aside >= 0.8 * showing
+    assert model.stored.tallies["truck"].backgrounds >= 3
 
 
 def test_a_box_only_category_trains_beside_one_with_landmarks(trucks, caplog):
