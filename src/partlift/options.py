@@ -124,11 +124,6 @@ class RuntimeOptions:
             raise InputError(f"--threads is {self.threads}, and must be at least 1.")
 
     @property
-    def workers(self) -> int:
-        """How many pictures go through the network at once. Under a limit, its own threads take it all."""
-        return 1 if self.threads else self.cores
-
-    @property
     def cores(self) -> int:
         allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return min(self.threads or allowed, allowed)

@@ -97,7 +97,8 @@ class Network:
         self.cell_px = backbone.cell_px
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = runtime.cores
-        # Spinning workers would take the cores from the work between two runs.
+        # Spinning workers would take the cores from the work between two runs. They do spin within a run, so
+        # two pictures at once take longer than one after the other.
         settings.add_session_config_entry("session.force_spinning_stop", "1")
         graph = _graph(name, runtime.weights)
         self._session = onnxruntime.InferenceSession(graph, settings, providers=["CPUExecutionProvider"])

@@ -1,17 +1,13 @@
 """Sharing a model's work out over the cores that it may use."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController, threadpool_limits
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _LOCK = threading.Lock()
 _LIMITS: list[Any] = []  # One for each running block. The first knows the setting to go back to.
@@ -44,18 +40,3 @@ def workers(count: int) -> Iterator[ThreadPoolExecutor]:
             yield pool
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def in_order(work: Callable[[Item], Result], items: Iterable[Item], count: int) -> Iterator[Result]:
-    """`map` on `count` threads, which run only that many items ahead."""
-    if count == 1:
-        yield from map(work, items)
-        return
-    with ThreadPoolExecutor(count) as pool:
-        running: deque[Future[Result]] = deque()
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > count:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

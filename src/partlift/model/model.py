@@ -1,6 +1,6 @@
 """A trained model: one kind of features, and a head for each category."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from partlift.detectors.synthesis.head import Head
 from partlift.errors import InputError
 from partlift.files import PathLike
 from partlift.geometry import boxes as box_geometry
-from partlift.model.cores import in_order, serial_blas
+from partlift.model.cores import serial_blas
 from partlift.model.description import describe
 from partlift.model.trained import KIND, HeldOut, Trained
 from partlift.options import DetectOptions, RuntimeOptions
@@ -84,7 +84,7 @@ class Model:
                 ]
                 sightings.sort(key=lambda each: -each[1].score)
             else:
-                sightings = list(self.each(lambda box: self._align(look, heads, box), _checked(boxes)))
+                sightings = [self._align(look, heads, box) for box in _checked(boxes)]
             return [
                 replace(
                     describe(head.category, head.shape, sighting, sizes.get(head.category.name, ())),
@@ -131,21 +131,16 @@ class Model:
             camera = settings.camera
             calibration.check(camera, picture.pixels.shape[1], picture.pixels.shape[0], picture.name)
         with serial_blas():
-            yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates, self.each)
+            yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates)
 
     def find(self, look: Look, head: Head, min_score: float) -> list[Sighting]:
         """Each object of one category, once."""
         proposals = head.propose(look, min_score)
-        confirmed = self.each(
-            lambda i: head.confirm(look, proposals.boxes[i], proposals.scores[i], min_score),
-            range(len(proposals.scores)),
+        confirmed = (
+            head.confirm(look, box, score, min_score)
+            for box, score in zip(proposals.boxes, proposals.scores, strict=True)
         )
         return head.distinct([sighting for sighting in confirmed if sighting])
-
-    def each(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
-        """`map`, on the cores that the model may use."""
-        items = list(items)
-        return in_order(work, items, max(min(len(items), self.runtime.workers), 1))
 
     @cached_property
     def grids(self) -> Grids:

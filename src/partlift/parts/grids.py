@@ -1,17 +1,13 @@
 """Features under a window, on a grid of about the same fineness whatever their kind."""
 
 import itertools
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from partlift.arrays import Array, Pixels
 from partlift.features.protocol import Extractor
 from partlift.parts.windows import Window
-
-Mapper: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or a thread pool's.
 
 _TILE_CELLS, _TILE_MARGIN = 32, 2  # Attention's cost is quadratic in a picture's area, so levels are tiled.
 _LEAST_CELL_PX = 12
@@ -37,8 +33,8 @@ class Grids:
         rows, columns = fine.shape[0] // group, fine.shape[1] // group
         return fine.reshape(rows, group, columns, -1).swapaxes(1, 2).reshape(rows, columns, -1)
 
-    def under(self, window: Window, pixels: Pixels, each: Mapper = map) -> Array:
-        """Features (rows, columns, channels) of any window. `each` runs the tiles of a large one."""
+    def under(self, window: Window, pixels: Pixels) -> Array:
+        """Features (rows, columns, channels) of any window."""
         picture, side = window.cut(pixels, self.cell_px), self.cell_px
         down, across = (_tiles(cells) for cells in window.cells[::-1])
 
@@ -47,7 +43,7 @@ class Grids:
             part = picture[rows.start * side : rows.stop * side, columns.start * side : columns.stop * side]
             return self.of_picture(np.ascontiguousarray(part))[kept_rows, kept_columns]
 
-        tiles = list(each(tile, itertools.product(down, across)))
+        tiles = [tile(spans) for spans in itertools.product(down, across)]
         return np.vstack([np.hstack(tiles[i : i + len(across)]) for i in range(0, len(tiles), len(across))])
 
 

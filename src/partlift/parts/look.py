@@ -7,7 +7,7 @@ import numpy as np
 
 from partlift.arrays import Array, Box, Pixels
 from partlift.geometry.camera import Camera
-from partlift.parts.grids import Grids, Mapper
+from partlift.parts.grids import Grids
 from partlift.parts.scales import Scales
 from partlift.parts.windows import Window
 from partlift.shape.fitting import Frames
@@ -20,7 +20,6 @@ class Look:
     grids: Grids
     scales: Scales
     templates: int | None = None  # The most views to render for one object.
-    each: Mapper = map
     _levels: list[tuple[Window, Array]] = field(default_factory=list)
 
     @property
@@ -39,7 +38,7 @@ class Look:
         """The whole photo's features, coarse to fine."""
         if not self._levels:  # Python 3.11's cached_property would make all photos wait for one lock.
             windows = self.scales.windows(*self.size)
-            self._levels.extend([(each, self.grids.under(each, self.pixels, self.each)) for each in windows])
+            self._levels.extend([(each, self.under(each)) for each in windows])
         return self._levels
 
     def under(self, window: Window) -> Array:

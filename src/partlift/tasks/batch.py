@@ -15,14 +15,12 @@ from partlift.data.detection import Detection
 from partlift.data.video import Video
 from partlift.errors import InputError
 from partlift.files import write_bytes
-from partlift.model.cores import in_order
 from partlift.model.model import Model
 from partlift.options import DetectOptions
 from partlift.tasks.sequences import sequences
 from partlift.tasks.settling import settled
 
 Naming: TypeAlias = Callable[[Pixels, list[Detection]], list[Detection]]
-_PHOTOS_AT_ONCE = 2  # While one is decoded or fitted, the network has the other.
 _FOLDER_RATE = 10.0  # Frames a second, assumed for a folder of frames.
 _FRAME_IDS = 10**7  # Among several inputs, each video's frames get their own stretch of `image_id`s.
 
@@ -78,8 +76,7 @@ class Batch:
                 for indices in sequences([job.source.path for job in group]):
                     yield from settled(_reported(self._frames(group[i] for i in indices), report))
             else:
-                workers = min(_PHOTOS_AT_ONCE, self.model.runtime.workers, len(group))
-                yield from _reported(in_order(self._photo, group, workers), report)
+                yield from _reported(map(self._photo, group), report)
 
     def _photo(self, job: Job, find: Callable[[photos.Picture], list[Detection]] | None = None) -> Outcome:
         photo = job.source
