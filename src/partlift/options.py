@@ -54,7 +54,7 @@ class TrainOptions(ShapeOptions):
     """How a model is trained.
 
     Attributes:
-        preset: `best` takes about four times as long to train, and to detect, and makes fewer errors.
+        preset: `best` uses a larger feature network, and takes several times as long to train and detect.
         background: A folder of photos that are known not to show the object.
         unlabelled: A folder of photos or a video, which the model labels itself and then learns from too.
         effort: Scales the time that training takes. 0.25 gives a quick, rougher model.
