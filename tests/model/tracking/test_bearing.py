@@ -18,7 +18,7 @@ def sighting(shape, azimuth_deg):
 
 
 def errors_deg(shape, said):
-    trace = Trace.of(BOX, np.zeros((240, 320, 3), np.uint8))
+    trace = Trace.of(Sighting(BOX, 0.9, None), np.zeros((240, 320, 3), np.uint8))
     track = Track(1, shape, trace, 0.0)
     views = [
         track.follow(sighting(shape, each), trace, i / 10, 500.0).alignment.fits[0]

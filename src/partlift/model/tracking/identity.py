@@ -11,6 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from partlift.arrays import Array, Box, Pixels
 from partlift.geometry import boxes
 from partlift.model.tracking.flow import Flow
+from partlift.parts.alignment import Sighting
 
 _FRAME = np.array([0.0, 0, 1, 1])
 _LEAST_FIT = 0.2  # Of overlap times likeness. Less joins more broken tracks, and more strangers.
@@ -26,21 +27,29 @@ class Trace:
     """Where an object is, as shares of the frame, and what it looks like.
 
     Attributes:
-        box: Its place.
+        box: The part in view.
+        hidden: What must be added to `box` for the whole object.
         colours: A histogram.
         speed: (2,) of its centre, a second.
         blind_seconds: For how long its place has been a guess.
     """
 
     box: Box
+    hidden: Array
     colours: Array
     speed: Array
     blind_seconds: float = 0.0
 
     @classmethod
-    def of(cls, box_px: Box, pixels: Pixels) -> "Trace":
-        box = box_px / np.tile(pixels.shape[1::-1], 2)
-        return cls(box, _colours(box, pixels), np.zeros(2))
+    def of(cls, sighting: Sighting, pixels: Pixels) -> "Trace":
+        points = [
+            boxes.corners(sighting.box),
+            *(sighting.alignment.keypoints_px[:1] if sighting.alignment else ()),
+        ]
+        box, whole = np.array([sighting.box, boxes.around(np.vstack(points))]) / np.tile(
+            pixels.shape[1::-1], 2
+        )
+        return cls(box, whole - box, _colours(box, pixels), np.zeros(2))
 
     @property
     def has_left(self) -> bool:
@@ -60,17 +69,20 @@ class Trace:
             (boxes.centre(new.box) - boxes.centre(self.box)) / self.blind_seconds if self.blind_seconds else 0
         )
         colours = new.colours + _COLOUR_MEMORY * (self.colours - new.colours)
-        return Trace(new.box, colours, self.speed + (1 - _SPEED_MEMORY) * missed)
+        return Trace(new.box, new.hidden, colours, self.speed + (1 - _SPEED_MEMORY) * missed)
 
     def fit(self, new: "Trace") -> float:
         """How well `new` matches, from 0 to 1. Both boxes are widened by how vague the place is."""
-        vague = _SPREAD * self.blind_seconds * np.array([-1, -1, 2, 2])
-        here, there = (
-            box + vague * np.tile(box[2:], 2) for box in (boxes.intersection(self.box, _FRAME), new.box)
+        pairs, likeness = (
+            [(boxes.intersection(self.box, _FRAME), new.box)],
+            _likeness(self.colours, new.colours),
         )
-        return float(
-            boxes.iou(here, there) * _likeness(self.colours, new.colours) ** 2 / (1 + self.blind_seconds / 2)
-        )
+        if self.blind_seconds:  # It may have gone behind something by one end, and come out by the other.
+            pairs.append((self.box + self.hidden, new.box + new.hidden))
+        both = np.array(pairs)
+        both += _SPREAD * self.blind_seconds * np.array([-1, -1, 2, 2]) * np.tile(both[..., 2:], 2)
+        overlap = boxes.iou(both[:, 0], both[:, 1]).max()
+        return float(overlap * likeness ** (1 if self.blind_seconds else 2) / (1 + self.blind_seconds / 2))
 
 
 def match(known: Sequence[Trace], new: Sequence[Trace]) -> list[tuple[int, int]]:

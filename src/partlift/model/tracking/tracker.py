@@ -61,7 +61,7 @@ class Tracker:
             track.trace = track.trace.carried(self._flow, look.pixels, interval)
         tracks = self._tracks[head] = [each for each in self._tracks[head] if each.is_alive(time, interval)]
         sightings = self._model.find(look, head, min(least, _KEEPING_SCORE) if tracks else least)
-        traces = [Trace.of(sighting.box, look.pixels) for sighting in sightings]
+        traces = [Trace.of(sighting, look.pixels) for sighting in sightings]
         owners: dict[int, Track] = {}
         for sure in (True, False):  # Faint sightings get only the tracks that are left.
             waiting = [track for track in tracks if track not in owners.values()]
