@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -10,6 +10,21 @@ from partlift.errors import InputError
 
 FeatureName: TypeAlias = Literal["dinov2", "dinov2-base", "resnet18", "hog"]
 Preset: TypeAlias = Literal["normal", "best"]
+Method: TypeAlias = Literal["synthesis", "trees", "linkage", "morphing"]
+Parts: TypeAlias = Literal["network", "linear"]
+# The packages of `partlift.detectors`: a method each, and `linear` for synthesis with linear parts.
+Detector: TypeAlias = Literal["synthesis", "linear", "trees", "linkage", "morphing"]
+
+_WITH_LANDMARKS: tuple[Detector, ...] = ("synthesis", "linear", "trees")
+# The training options that only some detectors have.
+_APPLIES_TO: dict[str, tuple[Detector, ...]] = {
+    "shape": _WITH_LANDMARKS,
+    "symmetry": _WITH_LANDMARKS,
+    "drop": _WITH_LANDMARKS,
+    "unlabelled": _WITH_LANDMARKS,
+    "preset": ("synthesis", "linear"),
+    "parts": ("synthesis", "linear"),
+}
 
 
 def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
@@ -17,9 +32,9 @@ def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
         raise InputError(f"--{name} is {value}, and must be one of: {', '.join(map(str, choices))}.")
 
 
-def _as_names(options: object, *fields: str) -> None:
+def _as_names(options: object, *listed: str) -> None:
     """One name may stand for a list of one; it would otherwise be read letter by letter."""
-    for field in fields:
+    for field in listed:
         names = getattr(options, field)
         object.__setattr__(options, field, (names,) if isinstance(names, str) else tuple(names or ()))
 
@@ -63,22 +78,33 @@ class TrainOptions(ShapeOptions):
         parts: What scores each part.
     """
 
-    preset: Preset = "normal"
+    preset: Preset | None = None
     background: Path | None = None
     unlabelled: Path | None = None
     effort: float = 1.0
     features: FeatureName | None = None
-    method: Literal["synthesis"] = "synthesis"
-    parts: Literal["network"] = "network"
+    method: Method = "synthesis"
+    parts: Parts | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _one_of("preset", self.preset, get_args(Preset))
+        _one_of("preset", self.preset or "normal", get_args(Preset))
         _one_of("features", self.features or "hog", get_args(FeatureName))
-        _one_of("method", self.method, ("synthesis",))
-        _one_of("parts", self.parts, ("network",))
+        _one_of("method", self.method, get_args(Method))
+        _one_of("parts", self.parts or "network", get_args(Parts))
         if not 0.01 <= self.effort <= 10:
             raise InputError(f"--effort is {self.effort}, and must be from 0.01 to 10.")
+        for field in fields(self):
+            applies = self.detector in _APPLIES_TO.get(field.name, (self.detector,))
+            if not applies and getattr(self, field.name) != field.default:
+                chosen = "--parts linear" if self.detector == "linear" else f"--method {self.method}"
+                raise InputError(
+                    f"--{field.name.replace('_', '-')} does not apply to {chosen}. Leave it out."
+                )
+
+    @property
+    def detector(self) -> Detector:
+        return "linear" if (self.method, self.parts) == ("synthesis", "linear") else self.method
 
 
 @dataclass(frozen=True, kw_only=True)

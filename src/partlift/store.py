@@ -1,6 +1,7 @@
 """The model file: one safetensors file, with everything but the arrays as JSON in its header."""
 
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,11 +51,31 @@ def save(path: PathLike, kind: str, value: object) -> None:
     write_bytes(path, safetensors.numpy.save(arrays, {"partlift": msgspec.json.encode(header).decode()}))
 
 
-def load(path: PathLike, kind: str, stored_type: type[Stored]) -> Stored:
+def _damaged(path: PathLike) -> InputError:
+    return InputError(f"{path} is damaged or is not a partlift model. Copy it again, or train it again.")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file holds, before it is given a type."""
+
+    path: PathLike
+    content: msgspec.Raw
+    arrays: dict[str, Array]
+
+    def decoded(self, stored_type: type[Stored]) -> Stored:
+        try:
+            return msgspec.json.decode(
+                self.content, type=stored_type, dec_hook=lambda _, name: self.arrays[name]
+            )
+        except (msgspec.MsgspecError, KeyError, TypeError) as error:
+            raise _damaged(self.path) from error
+
+
+def read(path: PathLike, kind: str) -> Contents:
     """Read what `save` wrote. Nothing in the file is executed."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file. Make one with `partlift train`.")
-    damaged = f"{path} is damaged or is not a partlift model. Copy it again, or train it again."
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             header = msgspec.json.decode((file.metadata() or {}).get("partlift", ""), type=_Header)
@@ -64,12 +85,16 @@ def load(path: PathLike, kind: str, stored_type: type[Stored]) -> Stored:
                     f"{FORMAT_VERSION}. Upgrade partlift."
                 )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header.checksum != _checksum(bytes(header.content), arrays):
-            raise InputError(damaged)
-        if header.kind != kind:
-            raise InputError(f"{path} holds a {header.kind}, and a {kind} is needed here.")
-        return msgspec.json.decode(header.content, type=stored_type, dec_hook=lambda _, name: arrays[name])
-    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, TypeError) as error:
-        raise InputError(damaged) from error
+    except (safetensors.SafetensorError, msgspec.MsgspecError, TypeError) as error:
+        raise _damaged(path) from error
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from error
+    if header.checksum != _checksum(bytes(header.content), arrays):
+        raise _damaged(path)
+    if header.kind != kind:
+        raise InputError(f"{path} holds a {header.kind}, and a {kind} is needed here.")
+    return Contents(path, header.content, arrays)
+
+
+def load(path: PathLike, kind: str, stored_type: type[Stored]) -> Stored:
+    return read(path, kind).decoded(stored_type)

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from partlift import store
 from partlift.files import PathLike
+from partlift.model import trained
 from partlift.model.model import Model
-from partlift.model.trained import KIND, Trained
 from partlift.options import RuntimeOptions
 
 _BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -26,4 +25,4 @@ def load(model: PathLike | Model, **runtime: Any) -> Model:
     if isinstance(model, Model):
         given = {name: value for name, value in runtime.items() if value is not None}
         return Model(model.stored, RuntimeOptions(**vars(model.runtime) | given)) if given else model
-    return Model(store.load(model_file(model), KIND, Trained), RuntimeOptions(**runtime))
+    return Model(trained.load(model_file(model)), RuntimeOptions(**runtime))

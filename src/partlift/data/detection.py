@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from partlift.arrays import Array, Box, Points3D, Rotations
+from partlift.arrays import Array, Box, Points2D, Points3D, Rotations
 from partlift.geometry.camera import Camera
 from partlift.geometry.pose import Pose, Viewpoint
 
@@ -26,11 +26,21 @@ class Alternative:
     keypoints: Array = field(default_factory=_zeros(0, 3), compare=False)  # (K, 3)
 
 
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One part that a model without landmarks found. `id` is the same part in every photo."""
+
+    id: int
+    score: float
+    polygon: Points2D
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Detection:
     """One object in one photo; docs/results.md defines each field.
 
-    For a category without landmarks `viewpoint` and `intrinsics` are None and the arrays are empty.
+    For a category without landmarks `intrinsics` is None and the arrays are empty. Then only `linkage` and
+    `morphing` give a `viewpoint`, and they alone give `parts`.
     """
 
     category: str
@@ -53,6 +63,8 @@ class Detection:
     size: Array = field(default_factory=_zeros(0))  # length, width, height
     unit: Literal["metre", "model"] = "model"
     alternatives: tuple[Alternative, ...] = ()
+    parts: tuple[Part, ...] = ()
+    distance: float | None = None  # From `morphing`: relative to the walk-around's.
 
     file_name: str | None = None
     image_id: int | str | None = None

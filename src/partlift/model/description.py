@@ -25,7 +25,13 @@ def describe(
     alignment = sighting.alignment
     if shape is None or alignment is None:
         return Detection(
-            category=category.name, category_id=category.id, score=sighting.score, bbox=sighting.box
+            category=category.name,
+            category_id=category.id,
+            score=sighting.score,
+            bbox=sighting.box,
+            viewpoint=sighting.viewpoint,
+            parts=sighting.parts,
+            distance=sighting.distance,
         )
     views = alignment.fits.sight_from_object
     alternatives = tuple(

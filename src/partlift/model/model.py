@@ -14,7 +14,6 @@ from partlift.arrays import Box
 from partlift.data import calibration, photos
 from partlift.data.dataset import Category, Label, Photo
 from partlift.data.detection import Detection
-from partlift.detectors.synthesis.head import Head
 from partlift.errors import InputError
 from partlift.files import PathLike
 from partlift.geometry import boxes as box_geometry
@@ -24,6 +23,7 @@ from partlift.model.trained import KIND, HeldOut, Trained
 from partlift.options import DetectOptions, RuntimeOptions
 from partlift.parts.alignment import Sighting
 from partlift.parts.grids import Grids
+from partlift.parts.head import Head
 from partlift.parts.look import Look
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.sizes import Size, parse_sizes
@@ -79,9 +79,7 @@ class Model:
         with self.looking(picture, settings) as look:
             sightings: list[tuple[Head, Sighting, int | None]]
             if boxes is None:
-                sightings = [
-                    (h, each, None) for h in heads for each in self.find(look, h, settings.min_score)
-                ]
+                sightings = [(h, each, None) for h in heads for each in h.find(look, settings.min_score)]
                 sightings.sort(key=lambda each: -each[1].score)
             else:
                 sightings = [self._align(look, heads, box) for box in _checked(boxes)]
@@ -132,15 +130,6 @@ class Model:
             calibration.check(camera, picture.pixels.shape[1], picture.pixels.shape[0], picture.name)
         with serial_blas():
             yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates)
-
-    def find(self, look: Look, head: Head, min_score: float) -> list[Sighting]:
-        """Each object of one category, once."""
-        proposals = head.propose(look, min_score)
-        confirmed = (
-            head.confirm(look, box, score, min_score)
-            for box, score in zip(proposals.boxes, proposals.scores, strict=True)
-        )
-        return head.distinct([sighting for sighting in confirmed if sighting])
 
     @cached_property
     def grids(self) -> Grids:

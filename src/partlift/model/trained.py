@@ -1,12 +1,18 @@
 """What a model file holds."""
 
+import importlib
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
-from partlift.detectors.synthesis.head import Head
+from partlift import store
 from partlift.features.protocol import Identity
+from partlift.files import PathLike
+from partlift.options import Detector
+from partlift.parts.head import Head
 from partlift.parts.scales import Scales
 
 KIND = "detector"
+AnyHead = TypeVar("AnyHead", bound=Head)
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,29 @@ class Tally:
     suspect_labels: int = 0
     backgrounds: int = 0
     set_aside: int = 0
-    not_searched: int = (
-        0  # Photos with no label beyond those that there was time to search. They are not used.
-    )
+    not_searched: int = 0  # Photos with no label that there was no time to search. They are not used.
     model_labelled: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class Trained(Generic[AnyHead]):
+    """Its heads are the `Head` of `partlift.detectors.<detector>.head`."""
+
     features: Identity
     scales: Scales
-    heads: tuple[Head, ...]
+    heads: tuple[AnyHead, ...]
     tallies: dict[str, Tally] = field(default_factory=dict)
     held_out: dict[str, HeldOut] = field(default_factory=dict)
+    detector: Detector = "synthesis"
+
+
+@dataclass(frozen=True)
+class _Named:
+    detector: Detector = "synthesis"
+
+
+def load(path: PathLike) -> Trained:
+    """Only the detector that the file names is imported."""
+    contents = store.read(path, KIND)
+    head = importlib.import_module(f"partlift.detectors.{contents.decoded(_Named).detector}.head").Head
+    return contents.decoded(Trained[head])  # type: ignore[valid-type]

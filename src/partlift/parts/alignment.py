@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from partlift.arrays import Array, Box, Points2D
+from partlift.data.detection import Part
+from partlift.geometry.pose import Viewpoint
 from partlift.shape.fitting import Fits
 
 
@@ -35,8 +37,11 @@ class Alignment:
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """One object in a photo. A category without landmarks has no `alignment`."""
+    """One object in a photo. A category without landmarks has no `alignment`, and may have the rest."""
 
     box: Box
     score: float
     alignment: Alignment | None
+    viewpoint: Viewpoint | None = None
+    parts: tuple[Part, ...] = ()
+    distance: float | None = None

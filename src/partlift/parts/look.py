@@ -1,7 +1,9 @@
 """One photo under a detector: its features are computed when first wanted, once for all categories."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from partlift.parts.scales import Scales
 from partlift.parts.windows import Window
 from partlift.shape.fitting import Frames
 
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True, eq=False)
 class Look:
@@ -20,7 +24,7 @@ class Look:
     grids: Grids
     scales: Scales
     templates: int | None = None  # The most views to render for one object.
-    _levels: list[tuple[Window, Array]] = field(default_factory=list)
+    _known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -36,10 +40,13 @@ class Look:
 
     def pyramid(self) -> list[tuple[Window, Array]]:
         """The whole photo's features, coarse to fine."""
-        if not self._levels:  # Python 3.11's cached_property would make all photos wait for one lock.
-            windows = self.scales.windows(*self.size)
-            self._levels.extend([(each, self.under(each)) for each in windows])
-        return self._levels
+        return self.once("levels", lambda: [(w, self.under(w)) for w in self.scales.windows(*self.size)])
+
+    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """What all categories share. In Python 3.11, cached_property makes all photos wait for one lock."""
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
 
     def under(self, window: Window) -> Array:
         return self.grids.under(window, self.pixels)

@@ -4,6 +4,7 @@ import numpy as np
 
 from partlift.arrays import Array, Box
 from partlift.geometry import boxes
+from partlift.parts.alignment import Sighting
 
 _SAME_OBJECT_IOU = 0.45  # Higher keeps more objects that hide each other, and more doubles.
 
@@ -17,3 +18,9 @@ def clusters(candidates: Box, scores: Array, limit: int | None = None) -> list[A
         found.append(waiting[same])
         waiting = waiting[~same]
     return found
+
+
+def distinct(sightings: list[Sighting]) -> list[Sighting]:
+    """Those that are left when each object is counted once, best first."""
+    found = np.reshape([each.box for each in sightings], (-1, 4))
+    return [sightings[group[0]] for group in clusters(found, np.array([each.score for each in sightings]))]

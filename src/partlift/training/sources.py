@@ -80,6 +80,14 @@ def without(dataset: Dataset, showing: Collection[Photo]) -> tuple[list[Photo], 
     return others
 
 
+def some(
+    photos: Sequence[Photo], most: int, rng: np.random.Generator, first: Collection[Photo] = ()
+) -> list[Photo]:
+    """A random `most` of them, in their order. Those in `first` are taken before any other."""
+    ranked = sorted(rng.permutation(len(photos)).tolist(), key=lambda index: photos[index] not in first)
+    return [photos[index] for index in sorted(ranked[:most])]
+
+
 def affordable(empty: Sequence[Photo], scales: Scales, budget: int) -> list[Photo]:
     """As many as can be searched in the time of about `budget` small photos."""
     costs = [sum(math.prod(window.cells) for window in scales.windows(p.width, p.height)) for p in empty]

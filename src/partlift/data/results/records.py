@@ -8,7 +8,7 @@ import numpy as np
 
 from partlift.arrays import Array
 from partlift.data import calibration
-from partlift.data.detection import Alternative, Detection
+from partlift.data.detection import Alternative, Detection, Part
 from partlift.geometry.pose import Viewpoint
 
 _PIXEL_DECIMALS = 3
@@ -38,6 +38,11 @@ def to_record(found: Detection) -> dict[str, Any]:
         "viewpoint": found.viewpoint and _angles(found.viewpoint),
         **{name: _finite(getattr(found, name)) for name in _ARRAYS},
         "intrinsics": found.intrinsics and calibration.to_record(found.intrinsics),
+        "parts": [
+            {"id": int(p.id), "score": float(p.score), "polygon": _finite(p.polygon.round(_PIXEL_DECIMALS))}
+            for p in found.parts
+        ],
+        "distance": _plain(found.distance),
     }
     posed = len(found.rotation) > 0
     if posed:
@@ -61,7 +66,7 @@ def from_record(record: Mapping[str, Any]) -> Detection:
         name: np.array(record.get(name, ()), float).reshape(shape) for name, shape in _ARRAYS.items()
     }
     return Detection(
-        **{name: record[name] for name in (*_IDENTITY, *_VIDEO, "unit") if name in record},
+        **{name: record[name] for name in (*_IDENTITY, *_VIDEO, "unit", "distance") if name in record},
         **arrays,
         image_size=tuple(record["image_size"]) if "image_size" in record else None,
         score=float(record["score"]),
@@ -74,6 +79,9 @@ def from_record(record: Mapping[str, Any]) -> Detection:
         alternatives=tuple(
             Alternative(each["score"], Viewpoint(**each["viewpoint"]), _keypoints(each))
             for each in record.get("alternatives", ())
+        ),
+        parts=tuple(
+            Part(p["id"], p["score"], np.array(p["polygon"], float)) for p in record.get("parts", ())
         ),
     )
 

@@ -16,7 +16,7 @@ from partlift.learning.calibration import Calibration
 from partlift.learning.embedding import Embedding
 from partlift.parts.alignment import Alignment, Sighting
 from partlift.parts.look import Look
-from partlift.parts.suppression import clusters
+from partlift.parts.suppression import distinct
 from partlift.parts.windows import Window
 from partlift.shape.morphable import ShapeModel
 
@@ -50,6 +50,15 @@ class Head:
     @property
     def shape(self) -> ShapeModel | None:
         return self.aligner.layout.shape if self.aligner else None
+
+    def find(self, look: Look, min_score: float) -> list[Sighting]:
+        proposals = self.propose(look, min_score)
+        confirmed = [
+            sighting
+            for box, score in zip(proposals.boxes, proposals.scores, strict=True)
+            if (sighting := self.confirm(look, box, score, min_score))
+        ]
+        return distinct(confirmed)
 
     def propose(self, look: Look, min_score: float) -> Votes:
         """Boxes that could still reach `min_score` on a closer look, best first."""
@@ -87,13 +96,6 @@ class Head:
         close = Votes.cast(self.proposer, *crop).within(look.frame).about(box)[1]
         score = float(self.calibration.probability(_evidence(close, close)))
         return Sighting(box, score, self._alignment(look, crop, box, _GIVEN_BOX_DOUBT))
-
-    def distinct(self, sightings: list[Sighting]) -> list[Sighting]:
-        """Those that are left when each object is counted once, best first."""
-        found = np.reshape([each.box for each in sightings], (-1, 4))
-        return [
-            sightings[group[0]] for group in clusters(found, np.array([each.score for each in sightings]))
-        ]
 
     def _crop(self, look: Look, box: Box) -> tuple[Array, Window]:
         window = crop_window(box)

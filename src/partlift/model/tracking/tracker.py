@@ -9,7 +9,6 @@ import numpy as np
 
 from partlift.data import photos
 from partlift.data.detection import Detection
-from partlift.detectors.synthesis.head import Head
 from partlift.errors import InputError
 from partlift.model.description import describe
 from partlift.model.tracking.flow import Flow
@@ -17,6 +16,7 @@ from partlift.model.tracking.identity import Trace, match
 from partlift.model.tracking.track import Pooled, Track
 from partlift.options import DetectOptions
 from partlift.parts.alignment import Sighting
+from partlift.parts.head import Head
 from partlift.parts.look import Look
 from partlift.shape.descent import LOG_FOCAL
 
@@ -60,7 +60,7 @@ class Tracker:
         for track in self._tracks[head]:
             track.trace = track.trace.carried(self._flow, look.pixels, interval)
         tracks = self._tracks[head] = [each for each in self._tracks[head] if each.is_alive(time, interval)]
-        sightings = self._model.find(look, head, min(least, _KEEPING_SCORE) if tracks else least)
+        sightings = head.find(look, min(least, _KEEPING_SCORE) if tracks else least)
         traces = [Trace.of(sighting, look.pixels) for sighting in sightings]
         owners: dict[int, Track] = {}
         for sure in (True, False):  # Faint sightings get only the tracks that are left.

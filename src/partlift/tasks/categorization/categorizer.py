@@ -12,6 +12,7 @@ from partlift.arrays import Array, Box, Points2D
 from partlift.data import photos
 from partlift.data.dataset import Category
 from partlift.data.detection import Detection
+from partlift.detectors.synthesis.head import Head
 from partlift.errors import InputError
 from partlift.features.protocol import Identity
 from partlift.files import PathLike
@@ -71,7 +72,7 @@ class Stored:
     categories: tuple[Category, ...]
     merged: Category
     shape: ShapeModel | None
-    detector: Trained | None
+    detector: Trained[Head] | None
     fringe: Array
     identity: Identity
     choice: Choice
