@@ -11,6 +11,7 @@ from partlift.errors import InputError
 FeatureName: TypeAlias = Literal["dinov2", "dinov2-base", "resnet18", "hog"]
 Preset: TypeAlias = Literal["normal", "best"]
 Method: TypeAlias = Literal["synthesis", "trees", "linkage", "morphing"]
+Device: TypeAlias = Literal["cpu", "cuda"]
 Parts: TypeAlias = Literal["network", "linear"]
 # The packages of `partlift.detectors`: a method each, and `linear` for synthesis with linear parts.
 Detector: TypeAlias = Literal["synthesis", "linear", "trees", "linkage", "morphing"]
@@ -140,12 +141,15 @@ class RuntimeOptions:
     Attributes:
         weights: A folder with the feature network's `model.safetensors`, for a machine with no network.
         threads: Use at most this many cores. By default, all of them.
+        device: What runs the feature network. `cuda` needs `onnxruntime-gpu`.
     """
 
     weights: Path | None = None
     threads: int | None = None
+    device: Device = "cpu"
 
     def __post_init__(self) -> None:
+        _one_of("device", self.device, get_args(Device))
         if self.threads is not None and self.threads < 1:
             raise InputError(f"--threads is {self.threads}, and must be at least 1.")
 

@@ -12,7 +12,7 @@ from partlift.data.selection import select
 from partlift.errors import InputError
 from partlift.model.cores import workers
 from partlift.model.model import Model
-from partlift.options import RuntimeOptions
+from partlift.options import Device, RuntimeOptions
 from partlift.progress import Progress, silent
 from partlift.tasks.categorization import lessons, prediction
 from partlift.tasks.categorization.categorizer import Categorizer
@@ -27,6 +27,7 @@ def train_categorizer(
     detector: Model | files.PathLike | None = None,
     weights: Path | None = None,
     threads: int | None = None,
+    device: Device = "cpu",
     progress: Progress = silent,
     **options: Any,
 ) -> Categorizer:
@@ -38,10 +39,14 @@ def train_categorizer(
         detector: A model, or another categorizer's file, to take landmarks from in place of training one.
         weights: As for `partlift.load`.
         threads: As for `partlift.load`.
+        device: As for `partlift.load`.
         progress: Told how far the work is.
         options: The others of `categorize train`, such as `pose`, `classifier` and `features`.
     """
-    settings, runtime = CategorizeOptions(**options), RuntimeOptions(weights=weights, threads=threads)
+    settings, runtime = (
+        CategorizeOptions(**options),
+        RuntimeOptions(weights=weights, threads=threads, device=device),
+    )
     dataset = select(formats.read(data), settings.category)
     sources = _files(dataset)
     if detector is not None and not isinstance(detector, Model):
@@ -59,10 +64,10 @@ def train_categorizer(
 
 
 def load_categorizer(
-    path: files.PathLike, *, weights: Path | None = None, threads: int | None = None
+    path: files.PathLike, *, weights: Path | None = None, threads: int | None = None, device: Device = "cpu"
 ) -> Categorizer:
     """Read what `categorize train` wrote."""
-    return Categorizer.load(path, RuntimeOptions(weights=weights, threads=threads))
+    return Categorizer.load(path, RuntimeOptions(weights=weights, threads=threads, device=device))
 
 
 def categorize(
@@ -73,6 +78,7 @@ def categorize(
     true_landmarks: bool = False,
     weights: Path | None = None,
     threads: int | None = None,
+    device: Device = "cpu",
     progress: Progress = silent,
 ) -> prediction.Predictions:
     """Name the object in each box of `data`.
@@ -84,13 +90,14 @@ def categorize(
         true_landmarks: Take landmarks from the labels, and not from the detector.
         weights: As for `partlift.load`.
         threads: As for `partlift.load`.
+        device: As for `partlift.load`.
         progress: Told how far the work is.
     """
     dataset = formats.read(data)
     sources = _files(dataset)
     if not isinstance(model, Categorizer):
         sources.append(model)
-        model = load_categorizer(model, weights=weights, threads=threads)
+        model = load_categorizer(model, weights=weights, threads=threads, device=device)
     if output is not None:
         files.refuse_overwrite(output, sources)
         files.require_writable(output)

@@ -33,7 +33,7 @@ def demo(
 ) -> dict[str, float]:
     """Render labelled scenes into the folder `output`, train on some, and return the scores on the others.
 
-    It also writes the model, `demo.jpg` and `scores.json` there. `runtime` is `weights` and `threads`.
+    It also writes the model, `demo.jpg` and `scores.json` there. `runtime` is as for `partlift.load`.
     """
     folder = Path(output)
     made = ("train", "test", "truck.partlift", "demo.jpg", "scores.json")

@@ -16,6 +16,7 @@ from partlift.data.video import Video
 from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite
 from partlift.model.model import Model
+from partlift.options import Device
 from partlift.progress import Progress, silent
 from partlift.tasks.batch import Batch, Job
 
@@ -68,6 +69,7 @@ def detect(
     progress: Progress = silent,
     weights: Path | None = None,
     threads: int | None = None,
+    device: Device | None = None,
     **options: Any,
 ) -> Run:
     """Find objects in photos, folders, videos or a label file's photos. Iterate over the run or save it.
@@ -83,11 +85,12 @@ def detect(
         progress: Called with the name of a stage and the share of it that is done.
         weights: A folder with the feature network's weights, for a machine with no network.
         threads: Use at most this many cores.
+        device: What runs the feature network: `cpu` or `cuda`.
         options: Those of `DetectOptions`, such as `min_score`, `camera` and `size`.
     """
     if boxes and track:
         raise InputError("--track finds its own boxes. Leave out --boxes or --track.")
-    opened, camera = load(model, weights=weights, threads=threads), options.get("camera")
+    opened, camera = load(model, weights=weights, threads=threads, device=device), options.get("camera")
     settings = opened.settings(**options)
     given = [inputs] if isinstance(inputs, str | os.PathLike | Dataset) else list(inputs)
     folders = [Path(each) for each in (draw, mesh) if each]
@@ -105,7 +108,7 @@ def detect(
         from partlift.api.categorize import load_categorizer
 
         naming = partial(
-            load_categorizer(categorize, weights=weights, threads=threads).name, categories=opened.categories
+            load_categorizer(categorize, **vars(opened.runtime)).name, categories=opened.categories
         )
     return Run(Batch(opened, settings, boxes, track, naming), jobs, read, progress)
 

@@ -10,6 +10,7 @@ from partlift.data import calibration, formats
 from partlift.data.dataset import Dataset
 from partlift.errors import InputError
 from partlift.model.model import Model
+from partlift.options import Device
 from partlift.progress import Progress, silent
 from partlift.tasks import evaluation
 from partlift.tasks.evaluation import Evaluation
@@ -26,6 +27,7 @@ def evaluate(
     min_side: float | None = None,
     weights: Path | None = None,
     threads: int | None = None,
+    device: Device | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
     """Score a model on labelled photos. The result's `figures` are what `evaluate --json` prints.
@@ -40,12 +42,13 @@ def evaluate(
         min_side: Objects under this many pixels are not scored. By default 48, or 0 if all are smaller.
         weights: As for `partlift.load`.
         threads: As for `partlift.load`.
+        device: As for `partlift.load`.
         progress: Told how far the work is.
     """
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{report}: the report is a web page. Give it a name that ends in .html.")
     name = None if isinstance(model, Model) else model_file(model)
-    loaded = load(model, weights=weights, threads=threads)
+    loaded = load(model, weights=weights, threads=threads, device=device)
     dataset = formats.read(data)
     if report is not None:
         files.refuse_overwrite(

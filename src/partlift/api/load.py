@@ -18,11 +18,11 @@ def model_file(model: PathLike) -> Path:
 
 
 def load(model: PathLike | Model, **runtime: Any) -> Model:
-    """Open a `.partlift` file, or the bundled `"car"`. `runtime` is `weights` and `threads`.
+    """Open a `.partlift` file, or the bundled `"car"`. `runtime` is `weights`, `threads` and `device`.
 
     The feature network is fetched when it is first used, not here.
     """
+    given = {name: value for name, value in runtime.items() if value is not None}
     if isinstance(model, Model):
-        given = {name: value for name, value in runtime.items() if value is not None}
         return Model(model.stored, RuntimeOptions(**vars(model.runtime) | given)) if given else model
-    return Model(trained.load(model_file(model)), RuntimeOptions(**runtime))
+    return Model(trained.load(model_file(model)), RuntimeOptions(**given))

@@ -18,6 +18,7 @@ from partlift.errors import InputError
 from partlift.geometry import boxes
 from partlift.geometry.pose import Viewpoint, camera_from_sight
 from partlift.model.model import Model
+from partlift.options import Device
 from partlift.progress import Progress, silent, steps
 from partlift.render import views
 from partlift.render.unfolding import unfolded
@@ -43,6 +44,7 @@ def synthesize(
     min_score: float = 0.5,
     weights: Path | None = None,
     threads: int | None = None,
+    device: Device | None = None,
     progress: Progress = silent,
 ) -> Pixels:
     """Find the most prominent object in a photo, and return the photo with it seen from another viewpoint.
@@ -62,7 +64,7 @@ def synthesize(
         files.refuse_overwrite(output, [path for path in given if isinstance(path, str | os.PathLike)])
         files.require_writable(output)
     picture = photos.load(photo)
-    model = load(model, weights=weights, threads=threads)
+    model = load(model, weights=weights, threads=threads, device=device)
     found = _most_prominent(model, picture, camera, _renderable(model, category, unfold), min_score)
     seen = found.viewpoint
     assert seen is not None

@@ -7,7 +7,7 @@ from partlift.data import formats
 from partlift.data.dataset import Dataset
 from partlift.files import PathLike, refuse_overwrite, require_writable
 from partlift.model.model import Model
-from partlift.options import RuntimeOptions, TrainOptions
+from partlift.options import Device, RuntimeOptions, TrainOptions
 from partlift.progress import Progress, silent
 from partlift.training import trainer
 
@@ -19,6 +19,7 @@ def train(
     progress: Progress = silent,
     weights: Path | None = None,
     threads: int | None = None,
+    device: Device = "cpu",
     **options: Any,
 ) -> Model:
     """Learn the 3D shape and the look of the objects that `data` labels.
@@ -29,6 +30,7 @@ def train(
         progress: Called with the name of a stage and the share of it that is done.
         weights: A folder with the feature network's weights, for a machine with no network.
         threads: Use at most this many cores.
+        device: What runs the feature network: `cpu` or `cuda`.
         options: Those of `TrainOptions`, such as `preset`, `shape`, `category` and `seed`.
     """
     settings, dataset = TrainOptions(**options), formats.read(data)
@@ -43,7 +45,9 @@ def train(
             ],
         )
         require_writable(output)
-    model = trainer.train(dataset, settings, RuntimeOptions(weights=weights, threads=threads), progress)
+    model = trainer.train(
+        dataset, settings, RuntimeOptions(weights=weights, threads=threads, device=device), progress
+    )
     if output is not None:
         model.save(output)
     return model

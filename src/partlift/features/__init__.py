@@ -1,5 +1,7 @@
 """Features of pictures: frozen networks and HOG, behind one protocol."""
 
+import logging
+
 from partlift.features.protocol import Extractor
 from partlift.options import RuntimeOptions
 
@@ -9,6 +11,13 @@ def load(name: str, runtime: RuntimeOptions | None = None) -> Extractor:
     if name == "hog":
         from partlift.features.hog import Hog
 
+        if runtime and runtime.device != "cpu":
+            from partlift.features.sessions import require_device
+
+            require_device(runtime)
+            logging.getLogger(__name__).warning(
+                "HOG features are computed on the CPU, whatever --device says."
+            )
         return Hog()
     from partlift.features.networks import Network
 

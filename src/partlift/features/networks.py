@@ -2,16 +2,16 @@
 
 import contextlib
 import importlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import platformdirs
 
 from partlift.arrays import Array, Pixels
 from partlift.errors import InputError
 from partlift.features.protocol import Identity
+from partlift.features.sessions import require_device, session
 from partlift.features.weights import Release
 from partlift.files import write_bytes
 from partlift.options import RuntimeOptions
@@ -74,8 +74,7 @@ def _build(backbone: _Backbone, weights: Path | None) -> bytes:
     return graph.serialized(build(graph, load_file(backbone.release.locate(weights)), image))
 
 
-def _graph(name: str, weights: Path | None) -> bytes:
-    backbone = _BACKBONES[name]
+def _graph(name: str, backbone: _Backbone, weights: Path | None) -> bytes:
     file_name = f"{name}-{backbone.release.revision[:12]}-{backbone.precision}-{_GRAPH_VERSION}.onnx"
     cached = platformdirs.user_cache_path("partlift") / file_name
     with contextlib.suppress(OSError):
@@ -95,13 +94,10 @@ class Network:
         backbone = _BACKBONES[name]
         self.identity = Identity(name, backbone.release.revision, backbone.precision)
         self.cell_px = backbone.cell_px
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = runtime.cores
-        # Spinning workers would take the cores from the work between two runs. They do spin within a run, so
-        # two pictures at once take longer than one after the other.
-        settings.add_session_config_entry("session.force_spinning_stop", "1")
-        graph = _graph(name, runtime.weights)
-        self._session = onnxruntime.InferenceSession(graph, settings, providers=["CPUExecutionProvider"])
+        require_device(runtime)
+        # The int8 operators are the CPU's alone. Heads work on either precision, so the identity is the same.
+        running = backbone if runtime.device == "cpu" else replace(backbone, precision="float32")
+        self._session = session(_graph(name, running, runtime.weights), runtime)
 
     def __call__(self, pixels: Pixels) -> Array:
         image = (np.ascontiguousarray(pixels.transpose(2, 0, 1)) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
