@@ -25,6 +25,7 @@ class Scales:
 
     smallest_px: float
     smallest_share: float
+    photo_cells: int = WHOLE_PHOTO_CELLS
 
     @classmethod
     def of(cls, sides_px: Array, photo_areas_px: Array) -> "Scales":
@@ -41,7 +42,7 @@ class Scales:
     def levels(self, width: int, height: int) -> list[float]:
         """Cells per pixel of each level, coarse to fine."""
         root = np.sqrt(width * height)
-        coarsest = min(np.sqrt(WHOLE_PHOTO_CELLS) / root, LARGEST_CELLS / max(width, height))
+        coarsest = min(np.sqrt(self.photo_cells) / root, LARGEST_CELLS / max(width, height))
         by_pixels = min(SMALLEST_CELLS / self.smallest_px, np.sqrt(_MOST_CELLS) / root)
         by_share = min(SMALLEST_CELLS / self.smallest_share, np.sqrt(_MOST_CELLS_EVER)) / root
         finest = max(min(max(by_pixels, by_share), _MOST_CELLS / max(width, height)), coarsest)

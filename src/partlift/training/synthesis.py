@@ -30,13 +30,13 @@ def train(material: Material) -> Trained[Head]:
     # A thread for each picture keeps the cores fuller than several threads on one picture.
     grids = Grids(features.load(options.features or recipe.features, replace(runtime, threads=1)))
     with workers(runtime.cores) as pool:
-        shop = Workshop(grids, material.scales, recipe, pool, material.progress)
+        shop = Workshop(grids, recipe.searched(material.scales), recipe, pool, material.progress)
         job = _Job(material.dataset, material.backgrounds, shop, runtime, options.seed)
         heads, tallies, tests = zip(*(job.teach(*each) for each in material.shapes.items()), strict=True)
     names = [category.name for category in material.shapes]
     held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
     return Trained(
-        grids.extractor.identity, material.scales, heads, dict(zip(names, tallies, strict=True)), held_out
+        grids.extractor.identity, shop.scales, heads, dict(zip(names, tallies, strict=True)), held_out
     )
 
 

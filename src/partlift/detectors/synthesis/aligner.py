@@ -7,7 +7,7 @@ import numpy as np
 
 from partlift.arrays import Array, Box, Points2D, Rotations
 from partlift.detectors.synthesis import judging
-from partlift.detectors.synthesis.responses import FLOOR, MAP_CELLS, Responses, view_terms
+from partlift.detectors.synthesis.responses import FLOOR, Responses, view_terms
 from partlift.learning import network
 from partlift.parts.alignment import Alignment
 from partlift.parts.layout import Layout
@@ -18,13 +18,26 @@ from partlift.parts.templates import Templates
 from partlift.probability import sigmoid
 from partlift.shape.fitting import Fits, fit
 
-_SEARCHED_VIEWS = 300  # The likeliest, as the network sees them.
-# Of a rendered shape's longer side, in cells. An object that the border cuts is larger than its crop.
-_SIZES = (np.geomspace(0.45, 2.8, 16) * MAP_CELLS).astype(np.float32)
+# Of a rendered shape's longer side, in crops. An object that the border cuts is larger than its crop.
+_SIZES = np.geomspace(0.45, 2.8, 16).astype(np.float32)
 _SEARCH_BLUR = 1.2  # Cells: how far a true part lies from the nearest rendered one.
-_READINGS, _APART_DEG = 5, 45  # The views that are fitted, and how much they must differ.
-_REACHES = (3.0, 2.0, 2.0)  # Cells round its predicted place in which each round of the fit looks for a part.
+_APART_DEG = 45  # How much the views that are fitted must differ.
 _HIDDEN_DOUBT = 2.5  # Hidden parts' errors go together, so each says less than its map's width suggests.
+
+
+@dataclass(frozen=True)
+class Search:
+    """How much work an object gets.
+
+    Attributes:
+        views: How many are rendered: the likeliest, as the network sees them.
+        readings: How many of those are fitted.
+        reaches: For each round of the fit, the cells round its predicted place in which a part is sought.
+    """
+
+    views: int = 300
+    readings: int = 5
+    reaches: tuple[float, ...] = (3.0, 2.0, 2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +46,7 @@ class Aligner:
     weights: network.Weights
     templates: Templates
     outline: Outline
+    search: Search = Search()
 
     @cached_property
     def _rendered(self) -> Points2D:
@@ -45,9 +59,9 @@ class Aligner:
 
     def align(self, responses: Responses, look: Look, box: Box, doubt: float) -> Alignment:
         """The object in `box`, whose sides may be off by the share `doubt`."""
-        views, points = self._search(responses, look.templates or _SEARCHED_VIEWS)
+        views, points = self._search(responses, look.templates or self.search.views)
         start: Rotations | Fits = views
-        for reach in _REACHES:
+        for reach in self.search.reaches:
             measured_px, sigma_px = self.outline.joined(
                 box, doubt, look.frame, responses.window.to_px(points), *_measure(responses, points, reach)
             )
@@ -65,17 +79,21 @@ class Aligner:
 
         # Each shape starts with its centroid on that of the peaks, which holds for a cut object too.
         flat = blurred.reshape(parts, -1)
-        peaks = np.column_stack(np.divmod(flat.argmax(axis=1), MAP_CELLS)[::-1]).astype(np.float32) + 0.5
+        peaks = np.column_stack(np.divmod(flat.argmax(axis=1), responses.side)[::-1]).astype(np.float32) + 0.5
         trust = flat.max(axis=1) ** 2 / (flat.max(axis=1) ** 2).sum()
         stretch = np.abs(responses.window.cells_per_px).astype(np.float32)
         shapes = self._rendered[likely] * (stretch / stretch.min())
         shapes -= (trust @ shapes)[:, None]
-        placed = (shapes[:, None] * _SIZES[:, None, None] + trust @ peaks).reshape(-1, parts, 2)
+        placed = (shapes[:, None] * (responses.side * _SIZES)[:, None, None] + trust @ peaks).reshape(
+            -1, parts, 2
+        )
 
         scores, shifts = look_up(np.log(blurred + FLOOR), np.log(responses.beyond + FLOOR), placed)
         best = scores.reshape(len(likely), -1).argmax(axis=1) + np.arange(len(likely)) * len(_SIZES)
         views = self.templates.views[likely]
-        chosen = self.layout.distinct(views, scores[best] + view_scores[likely], _APART_DEG, _READINGS)
+        chosen = self.layout.distinct(
+            views, scores[best] + view_scores[likely], _APART_DEG, self.search.readings
+        )
         return views[chosen].astype(float), (placed[best] + shifts[best, None])[chosen].astype(float)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
 from partlift.detectors.synthesis.augmenting import View
-from partlift.detectors.synthesis.crops import CROP_CELLS
 from partlift.detectors.synthesis.responses import (
     FINE,
     bumps,
@@ -95,17 +94,18 @@ def lesson(view: View, grid: Array, in_cells: Placement, views: Rotations) -> Le
 def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> tuple[Lesson, Array]:
     chosen = (lessons[i] for i in rng.integers(len(lessons), size=_BATCH))
     taught = Lesson(*map(np.stack, zip(*chosen, strict=True)))
+    cells = taught.inputs.shape[1]
     for inputs, points, visible in zip(taught.inputs, taught.points, taught.visible, strict=True):
         if rng.random() < _SHIFTED_SHARE:
             shift = rng.integers(-1, 2, 2)
-            across, down = (np.clip(np.arange(CROP_CELLS) - step, 0, CROP_CELLS - 1) for step in shift)
+            across, down = (np.clip(np.arange(cells) - step, 0, cells - 1) for step in shift)
             inputs[:] = inputs[down][:, across]
             points += FINE * shift
         if rng.random() < _COVERED_SHARE:
-            size = rng.integers(3, CROP_CELLS // 2 + 1, 2)
+            size = rng.integers(3, cells // 2 + 1, 2)
             (x, y), source = (
-                rng.integers(0, CROP_CELLS - size + 1),
-                rng.integers(0, 2, 2) * (CROP_CELLS - size),
+                rng.integers(0, cells - size + 1),
+                rng.integers(0, 2, 2) * (cells - size),
             )
             piece = lessons[int(rng.integers(len(lessons)))].inputs[source[1] :, source[0] :, :-1]
             inputs[y : y + size[1], x : x + size[0], :-1] = piece[: size[1], : size[0]]
@@ -117,7 +117,7 @@ def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> 
 def loss(views: Rotations, weights: network.Weights, noisy: tuple[Lesson, Array]) -> Any:
     taught, noise = noisy
     maps, outside, shows, view_weights = respond(weights, taught.inputs + noise, jnp)
-    across, down = (bumps(taught.points[..., axis], taught.spread, jnp) for axis in range(2))
+    across, down = (bumps(taught.points[..., axis], taught.spread, maps.shape[-1], jnp) for axis in range(2))
     inside = across.sum(axis=-1) * down.sum(axis=-1)
     places = -(down[..., None] * maps * across[..., None, :]).sum(axis=(2, 3))
     places -= jnp.maximum(1 - inside, 0) * outside

@@ -63,6 +63,7 @@ class Augmenter:
     rng: np.random.Generator
     mirrors: bool
     turn_deg: float
+    crop_cells: int
 
     def _spread(self, weights: Array, budget: int) -> list[tuple[int, int]]:
         """`budget` draws of an item and a running number. Each item gets its weight's share, within one."""
@@ -94,7 +95,8 @@ class Augmenter:
         turned = Window(boxes.centre(shown.box), np.ones(2), (0, 0), turn_deg)
         box = shown.box_in(turned)
         slack = self.rng.normal(0, _BOX_JITTER, (2, 2)) * box[2:] * self.rng.uniform(0.3, 1.3)
-        upright = crop_window(boxes.from_corners(box[:2] + slack[0], box[:2] + box[2:] + slack[1]))
+        jittered = boxes.from_corners(box[:2] + slack[0], box[:2] + box[2:] + slack[1])
+        upright = crop_window(jittered, self.crop_cells)
         window = Window(
             turned.to_px(upright.centre_px), upright.cells_per_px * (flip, 1), upright.cells, turn_deg
         )

@@ -46,6 +46,7 @@ class Head:
     proposer: network.Weights
     aligner: Aligner | None
     calibration: Calibration = field(default_factory=Calibration)
+    crop_cells: int = 16
 
     @property
     def shape(self) -> ShapeModel | None:
@@ -98,7 +99,7 @@ class Head:
         return Sighting(box, score, self._alignment(look, crop, box, _GIVEN_BOX_DOUBT))
 
     def _crop(self, look: Look, box: Box) -> tuple[Array, Window]:
-        window = crop_window(box)
+        window = crop_window(box, self.crop_cells)
         return self.embedding(look.under(window)), window
 
     def _alignment(self, look: Look, crop: tuple[Array, Window], box: Box, doubt: float) -> Alignment | None:

@@ -10,7 +10,6 @@ import numpy as np
 
 from partlift.arrays import Array
 from partlift.detectors.synthesis.augmenting import View
-from partlift.detectors.synthesis.crops import CROP_CELLS
 from partlift.detectors.synthesis.proposer import reaches
 from partlift.geometry import boxes
 from partlift.learning import network
@@ -19,7 +18,7 @@ from partlift.parts.scales import SMALLEST_CELLS
 from partlift.parts.windows import cell_centres
 from partlift.probability import sigmoid
 
-_BATCH = 8
+_BATCH, _SQUARE_CELLS = 8, 16
 _CENTRE_WIDTH = 0.2  # Of a box's side: the standard deviation of the bump that marks its centre.
 _LEAST_SHOWN = 0.3  # An object that a window cuts to less than this is neither taught nor punished.
 _NOISE = 0.5  # Of the features' own spread.
@@ -65,14 +64,14 @@ class Lesson:
 
 
 def batch(lessons: Sequence[Lesson], rng: np.random.Generator, noise: Noise) -> tuple[Array, ...]:
-    """Random squares of `CROP_CELLS` from random lessons; a smaller lesson is padded."""
-    grids = np.zeros((_BATCH, CROP_CELLS, CROP_CELLS, lessons[0].grid.shape[-1]), np.float16)
+    """Random squares of `_SQUARE_CELLS` from random lessons; a smaller lesson is padded."""
+    grids = np.zeros((_BATCH, _SQUARE_CELLS, _SQUARE_CELLS, lessons[0].grid.shape[-1]), np.float16)
     targets = np.zeros((*grids.shape[:3], 8), np.float32)
     targets[..., 4:] = 1
     for grid, target, chosen in zip(grids, targets, rng.integers(len(lessons), size=_BATCH), strict=True):
         lesson = lessons[chosen]
-        top, left = (rng.integers(max(side - CROP_CELLS, 0) + 1) for side in lesson.grid.shape[:2])
-        part = np.s_[top : top + CROP_CELLS, left : left + CROP_CELLS]
+        top, left = (rng.integers(max(side - _SQUARE_CELLS, 0) + 1) for side in lesson.grid.shape[:2])
+        part = np.s_[top : top + _SQUARE_CELLS, left : left + _SQUARE_CELLS]
         rows, columns = lesson.grid[part].shape[:2]
         grid[:rows, :columns], target[:rows, :columns] = lesson.grid[part], lesson.targets[part]
     # Decoys are objects faded and tinted with a random feature: things that are only somewhat like one. They
@@ -104,5 +103,5 @@ def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
 
     shared = area(jnp.minimum(said, true))
     misfit = -jnp.log(shared / (area(said) + area(true) - shared))
-    covering = cross_entropy(outputs[..., 1], inside) / CROP_CELLS**2
+    covering = cross_entropy(outputs[..., 1], inside) / _SQUARE_CELLS**2
     return (counts * (balance * focal + covering) + _BOX_WEIGHT * share * misfit).sum() / len(grids)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from partlift.detectors.synthesis.aligner import Search
 from partlift.options import FeatureName, Preset
+from partlift.parts.scales import WHOLE_PHOTO_CELLS, Scales
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,16 @@ class Recipe:
     channels: int = 128
     proposer_steps: int = 800
     aligner_steps: int = 700
+    width: int = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
+    # The rest set the time that detection takes.
+    crop_cells: int = 16
+    photo_cells: int = WHOLE_PHOTO_CELLS
+    smallest_gain: float = 1.0  # How much larger than usual the smallest object that is sought is.
+    search: Search = Search()
+
+    def searched(self, scales: Scales) -> Scales:
+        gain = self.smallest_gain
+        return Scales(gain * scales.smallest_px, gain * scales.smallest_share, self.photo_cells)
 
     def scaled(self, effort: float) -> "Recipe":
         counts = ("crops", "surroundings", "mistakes", "backgrounds", "proposer_steps", "aligner_steps")

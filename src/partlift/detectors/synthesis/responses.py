@@ -1,25 +1,28 @@
 """What the part network says about one crop; the response maps of Hejrati (2015), eq. 3.13."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
-from partlift.detectors.synthesis.crops import CROP_CELLS
 from partlift.learning import network
 from partlift.parts.windows import Window
 from partlift.probability import log_softmax
 
 FINE = 2  # Cells of a map along a side of one feature cell.
-MAP_CELLS = FINE * CROP_CELLS
 FLOOR = 3e-4  # A cell's least probability, which bounds what one wrong map can cost a right shape.
 _VIEW_WEIGHT = 0.1  # Of the network's own view, for each part.
 _PAIRS = np.triu_indices(9)
 VIEW_TERMS = 9 + len(_PAIRS[0])
-_AXIS = np.arange(MAP_CELLS, dtype=np.float32) + 0.5
-_POWERS = np.stack([_AXIS**0, _AXIS, _AXIS**2], axis=-1)
-_BEYOND_CELLS = 2 * MAP_CELLS**2  # The area over which a part that is outside the crop may lie.
+_BEYOND_CROPS = 2  # The area over which a part that is outside the crop may lie.
+
+
+@cache
+def _powers(side: int) -> Array:
+    """(side, 3) the middle of each cell along an axis, to the powers 0, 1 and 2."""
+    return np.vander(np.arange(side) + 0.5, 3, increasing=True).astype(np.float32)
 
 
 def view_terms(sight_from_object: Rotations) -> Array:
@@ -42,23 +45,23 @@ def output_sizes(parts: int) -> tuple[int, int]:
 def respond(weights: network.Weights, inputs: Any, xp: Any = np) -> tuple[Any, Any, Any, Any]:
     """Log maps (N, P, y, x), log chances of being outside (N, P), visibility logits and view weights."""
     cells, summary = network.forward(weights, inputs, xp)
-    count, parts = len(inputs), (summary.shape[1] - VIEW_TERMS) // 2
-    fine = cells[..., parts:].reshape(count, CROP_CELLS, CROP_CELLS, FINE, FINE, parts)
+    (count, side), parts = inputs.shape[:2], (summary.shape[1] - VIEW_TERMS) // 2
+    fine = cells[..., parts:].reshape(count, side, side, FINE, FINE, parts)
     fine = fine.transpose(0, 5, 1, 3, 2, 4).reshape(count, parts, -1)
     logs = log_softmax(2 * xp.concatenate([fine, summary[:, :parts, None]], axis=-1), -1, xp)
-    maps = logs[..., :-1].reshape(count, parts, MAP_CELLS, MAP_CELLS)
+    maps = logs[..., :-1].reshape(count, parts, FINE * side, FINE * side)
     # Whether a part shows is read where the part is.
-    where = xp.exp(maps).reshape(count, parts, CROP_CELLS, FINE, CROP_CELLS, FINE).sum(axis=(3, 5))
+    where = xp.exp(maps).reshape(count, parts, side, FINE, side, FINE).sum(axis=(3, 5))
     shows = (where * cells[..., :parts].transpose(0, 3, 1, 2)).sum(axis=(2, 3)) + summary[
         :, parts : 2 * parts
     ]
     return maps, logs[..., -1], shows, summary[:, 2 * parts :]
 
 
-def bumps(centres: Array, spread: Any, xp: Any = np) -> Any:
-    """Gaussian densities (..., MAP_CELLS) along one axis of a map."""
+def bumps(centres: Array, spread: Any, side: int, xp: Any = np) -> Any:
+    """Gaussian densities (..., side) along one axis of a map."""
     spread = xp.asarray(spread)[..., None]
-    return xp.exp(-0.5 * ((_AXIS - centres[..., None]) / spread) ** 2) / (
+    return xp.exp(-0.5 * ((_powers(side)[:, 1] - centres[..., None]) / spread) ** 2) / (
         spread * np.float32(2 * np.pi) ** 0.5
     )
 
@@ -83,8 +86,12 @@ class Responses:
     @classmethod
     def of(cls, weights: network.Weights, grid: Array, window: Window) -> "Responses":
         maps, outside, shows, view = (x[0] for x in respond(weights, with_stretch(grid, window)[None]))
-        fine = Window(window.centre_px, window.cells_per_px * FINE, (MAP_CELLS, MAP_CELLS), window.turn_deg)
-        return cls(fine, np.exp(maps), np.exp(outside) / _BEYOND_CELLS, shows, view)
+        fine = Window(window.centre_px, window.cells_per_px * FINE, maps.shape[1:], window.turn_deg)
+        return cls(fine, np.exp(maps), np.exp(outside) / (_BEYOND_CROPS * maps[0].size), shows, view)
+
+    @property
+    def side(self) -> int:
+        return self.maps.shape[-1]
 
     @property
     def px_per_cell(self) -> float:
@@ -95,12 +102,15 @@ class Responses:
         return _VIEW_WEIGHT * len(self.maps) * (terms @ self.view_weights)
 
     def blurred(self, spread: float) -> Array:
-        kernel = bumps(_AXIS, spread).astype(np.float32)
+        kernel = bumps(_powers(self.side)[:, 1], spread, self.side).astype(np.float32)
         return kernel @ self.maps @ kernel + self.beyond[:, None, None]
 
     def near(self, points: Points2D, spread: Array) -> tuple[Array, Points2D, Array]:
         """Each map times a Gaussian at `points` (H, P, 2): its mass, mean, and variance along one axis."""
-        across, down = (bumps(points[..., axis], spread)[..., None] * _POWERS for axis in range(2))
+        side = self.side
+        across, down = (
+            bumps(points[..., axis], spread, side)[..., None] * _powers(side) for axis in range(2)
+        )
         moments = down.swapaxes(-1, -2) @ self.maps @ across
         mass = moments[..., 0, 0] + 1e-12
         mean = np.stack([moments[..., 0, 1], moments[..., 1, 0]], axis=-1) / mass[..., None]

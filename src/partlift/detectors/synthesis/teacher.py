@@ -36,7 +36,6 @@ _SUSPECT_SCORE = 0.5  # An unlabelled photo with a detection above this may show
 _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
-_WIDTH = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
 
 
 class _Course:
@@ -72,12 +71,12 @@ class Teacher:
                 seen @ layout.shape.turns[layout.shape.nearest_turn(seen, Numbering.of(layout, seen).usual)]
             )
         mirrors = bool(layout and layout.shape.mirror is not None)
-        self._augmenter = Augmenter(rng, mirrors, turn_range_deg(seen))
+        self._augmenter = Augmenter(rng, mirrors, turn_range_deg(seen), recipe.crop_cells)
         crops = self._augmenter.crops(scenes, recipe.crops if layout else recipe.crops // 3)
         views = crops + self._augmenter.surroundings(scenes, recipe.surroundings, shop.scales)
         self._embedding, grids = shop.embedded(views, rng, category.name)
 
-        weights = network.initial(rng, grids[0].shape[-1], _WIDTH, proposer.OUTPUTS)
+        weights = network.initial(rng, grids[0].shape[-1], recipe.width, proposer.OUTPUTS)
         descent = Descent(weights, proposer_lessons.loss, recipe.proposer_steps)
         self._courses = [_Course(descent, proposer_lessons.batch, rng.spawn(1)[0])]
         self._surroundings: list[tuple[View, Array]] = []
@@ -110,20 +109,21 @@ class Teacher:
         views = rng.choice([each.sight_from_object for each in shown], 4 * len(sure), p=sure / sure.sum())
         templates = Templates.covering(views, distance, _TEMPLATES, rng)
 
-        weights = network.initial(rng, grids[0].shape[-1] + 1, _WIDTH, *output_sizes(len(layout.ends)))
+        weights = network.initial(rng, grids[0].shape[-1] + 1, recipe.width, *output_sizes(len(layout.ends)))
         descent = Descent(weights, partial(aligner_lessons.loss, templates.views), recipe.aligner_steps)
         self._courses.append(_Course(descent, aligner_lessons.batch, rng.spawn(1)[0]))
         for view, grid, placement in zip(crops, grids, shown, strict=True):
             self._courses[1].lessons.append(
                 (view.scene.photo, aligner_lessons.lesson(view, grid, placement, templates.views))
             )
-        return Aligner(layout, weights, templates, outline)
+        return Aligner(layout, weights, templates, outline, recipe.search)
 
     @property
     def head(self) -> Head:
         """The head as it stands."""
         aligner = self._aligner and replace(self._aligner, weights=self._courses[1].descent.weights)
-        return Head(self._category, self._embedding, self._courses[0].descent.weights, aligner)
+        weights, cells = self._courses[0].descent.weights, self._shop.recipe.crop_cells
+        return Head(self._category, self._embedding, weights, aligner, crop_cells=cells)
 
     def practise(self, share: float, held_out: Collection[Photo] = ()) -> None:
         """Go on until `share` of all the steps are done."""
@@ -178,7 +178,10 @@ class Teacher:
             votes = votes[votes.scores > _MISTAKE_SCORE].counted(limit=8)
             known = np.reshape([*(each.box for each in view.scene.examples), *view.scene.crowds], (-1, 4))
             wrong = votes[(boxes.iou(votes.boxes[:, None], known) < 0.3).all(axis=1)][:2]
-            crops = (View(view.scene, crop_window(box), view.frame) for box in wrong.boxes)
+            crops = (
+                View(view.scene, crop_window(box, self._shop.recipe.crop_cells), view.frame)
+                for box in wrong.boxes
+            )
             mistakes += zip(wrong.scores, crops, strict=True)
         views = [
             view for _, view in sorted(mistakes, key=lambda each: -each[0])[: self._shop.recipe.mistakes]
