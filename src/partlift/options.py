@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from partlift.errors import InputError
 
-FeatureName: TypeAlias = Literal["dinov2", "dinov2-base", "resnet18", "hog"]
-Preset: TypeAlias = Literal["normal", "best"]
+FeatureName: TypeAlias = Literal["dinov2", "dinov2-base", "mobilenet", "resnet18", "hog"]
+Preset: TypeAlias = Literal["fast", "normal", "best"]
 Method: TypeAlias = Literal["synthesis", "trees", "linkage", "morphing"]
 Device: TypeAlias = Literal["cpu", "cuda"]
 Parts: TypeAlias = Literal["network", "linear"]
@@ -70,7 +70,7 @@ class TrainOptions(ShapeOptions):
     """How a model is trained.
 
     Attributes:
-        preset: `best` uses a larger feature network, and takes several times as long to train and detect.
+        preset: `fast` detects eight times as fast as `normal`, and less well; `best` is the reverse.
         background: A folder of photos that are known not to show the object.
         unlabelled: A folder of photos or a video, which the model labels itself and then learns from too.
         effort: Scales the time that training takes. 0.25 gives a quick, rougher model.

@@ -1,5 +1,6 @@
 """Writing an ONNX graph as ordinary function calls."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,15 @@ class Graph:
             return self.op("Add", self.op("MatMul", x, weight), bias)
         step = np.maximum(np.abs(weight).max(axis=0), 1e-12) / _WEIGHT_LEVELS
         return self.op("DynamicQuantizeMatMul", x, np.rint(weight / step).astype(np.int8), step, "", bias)
+
+    def normalised_conv(self, x: str, weights: Mapping[str, Array], name: str, norm: str, stride: int) -> str:
+        """A convolution, full or depthwise, with the batch norm that follows it folded in."""
+        kernel = weights[f"{name}.weight"]
+        gain = weights[f"{norm}.weight"] / np.sqrt(weights[f"{norm}.running_var"] + 1e-5)
+        bias = weights[f"{norm}.bias"] - gain * weights[f"{norm}.running_mean"]
+        layout = {"strides": [stride] * 2, "pads": [kernel.shape[-1] // 2] * 4}
+        groups = len(kernel) if kernel.shape[1] == 1 else 1
+        return self.op("Conv", x, kernel * gain[:, None, None, None], bias, group=groups, **layout)
 
     def serialized(self, output: str) -> bytes:
         result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)

@@ -50,6 +50,16 @@ _BACKBONES = {
             "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
         ),
     ),
+    "mobilenet": _Backbone(
+        "mobilenet",
+        16,
+        "float32",
+        Release(
+            "timm/mobilenetv3_large_100.ra_in1k",
+            "96f46a1c52932f27492dff66c72378eb99b443a7",
+            "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+        ),
+    ),
     "resnet18": _Backbone(
         "resnet",
         16,

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from partlift.arrays import Array
 from partlift.features.graph import Graph
 
@@ -12,11 +10,7 @@ def build(graph: Graph, weights: Mapping[str, Array], image: str) -> str:
     """Add the network for a normalised `image` (1, 3, H, W); the output is (1, H/16, W/16, channels)."""
 
     def conv(x: str, name: str, norm_name: str, stride: int = 1) -> str:
-        kernel = weights[f"{name}.weight"]
-        gain = weights[f"{norm_name}.weight"] / np.sqrt(weights[f"{norm_name}.running_var"] + 1e-5)
-        bias = weights[f"{norm_name}.bias"] - gain * weights[f"{norm_name}.running_mean"]
-        pads = [kernel.shape[-1] // 2] * 4
-        return graph.op("Conv", x, kernel * gain[:, None, None, None], bias, strides=[stride] * 2, pads=pads)
+        return graph.normalised_conv(x, weights, name, norm_name, stride)
 
     def block(x: str, at: str) -> str:
         shrinks = f"{at}.downsample.0.weight" in weights

@@ -1,6 +1,6 @@
 """How much work training does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from partlift.detectors.synthesis.aligner import Search
 from partlift.options import FeatureName, Preset
@@ -24,7 +24,7 @@ class Recipe:
     crop_cells: int = 16
     photo_cells: int = WHOLE_PHOTO_CELLS
     smallest_gain: float = 1.0  # How much larger than usual the smallest object that is sought is.
-    search: Search = Search()
+    search: Search = field(default_factory=Search)
 
     def searched(self, scales: Scales) -> Scales:
         gain = self.smallest_gain
@@ -36,6 +36,20 @@ class Recipe:
 
 
 PRESETS: dict[Preset, Recipe] = {
+    "fast": Recipe(
+        features="mobilenet",
+        crops=5000,
+        surroundings=2500,
+        mistakes=600,
+        backgrounds=400,
+        channels=192,
+        proposer_steps=2500,
+        aligner_steps=3000,
+        crop_cells=12,
+        photo_cells=200,
+        smallest_gain=1.3,
+        search=Search(views=40, readings=3, reaches=(3.0, 2.0)),
+    ),
     "normal": Recipe(),
     "best": Recipe(
         features="dinov2-base",
