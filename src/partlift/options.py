@@ -1,7 +1,7 @@
 """The settings that users choose. The command line and the Python keywords are both made from these."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
@@ -16,6 +16,9 @@ Parts: TypeAlias = Literal["network", "linear"]
 # The packages of `partlift.detectors`: a method each, and `linear` for synthesis with linear parts.
 Detector: TypeAlias = Literal["synthesis", "linear", "trees", "linkage", "morphing"]
 
+Strategy: TypeAlias = Literal["varied", "exemplar", "parametric"]
+
+_MOST_TEMPLATES = 10_000  # Quantising them takes time with the square of their number.
 _WITH_LANDMARKS: tuple[Detector, ...] = ("synthesis", "linear", "trees")
 # The training options that only some detectors have.
 _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
@@ -25,6 +28,10 @@ _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
     "unlabelled": _WITH_LANDMARKS,
     "preset": ("synthesis", "linear"),
     "parts": ("synthesis", "linear"),
+    "shape_set": ("synthesis", "linear"),
+    "templates": ("synthesis", "linear"),
+    "no_retrain": ("synthesis", "linear"),
+    "no_wrong_shapes": ("linear",),
 }
 
 
@@ -33,11 +40,14 @@ def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
         raise InputError(f"--{name} is {value}, and must be one of: {', '.join(map(str, choices))}.")
 
 
-def _as_names(options: object, *listed: str) -> None:
+def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """One name may stand for a list of one; it would otherwise be read letter by letter."""
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def _as_names(options: object, *listed: str) -> None:
     for field in listed:
-        names = getattr(options, field)
-        object.__setattr__(options, field, (names,) if isinstance(names, str) else tuple(names or ()))
+        object.__setattr__(options, field, as_names(getattr(options, field)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +87,11 @@ class TrainOptions(ShapeOptions):
         features: What photos are described by. By default `dinov2`; `hog` needs no download.
         method: The detection method.
         parts: What scores each part.
+        shape_set: The shapes that are rendered: the training objects' own (`exemplar`), those `varied`, a
+            `parametric` grid, or their own and those of a label file, which needs no photos.
+        templates: The most shapes that the model keeps.
+        no_retrain: Use the shapes of the `--shape-set` file in detection alone, and not in training.
+        no_wrong_shapes: Do not teach linear parts that an object's true shape outscores wrong ones.
     """
 
     preset: Preset | None = None
@@ -86,6 +101,10 @@ class TrainOptions(ShapeOptions):
     features: FeatureName | None = None
     method: Method = "synthesis"
     parts: Parts | None = None
+    shape_set: str | Path = "varied"
+    templates: int | None = None
+    no_retrain: bool = False
+    no_wrong_shapes: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -95,6 +114,13 @@ class TrainOptions(ShapeOptions):
         _one_of("parts", self.parts or "network", get_args(Parts))
         if not 0.01 <= self.effort <= 10:
             raise InputError(f"--effort is {self.effort}, and must be from 0.01 to 10.")
+        if self.templates is not None and not 1 <= self.templates <= _MOST_TEMPLATES:
+            raise InputError(f"--templates is {self.templates}, and must be from 1 to {_MOST_TEMPLATES}.")
+        if self.shape_set in get_args(Strategy):
+            if self.no_retrain:
+                raise InputError("--no-retrain needs a label file as --shape-set. Give one, or leave it out.")
+        elif not Path(self.shape_set).exists():
+            _one_of("shape-set", self.shape_set, (*get_args(Strategy), "a label file that exists"))
         for field in fields(self):
             applies = self.detector in _APPLIES_TO.get(field.name, (self.detector,))
             if not applies and getattr(self, field.name) != field.default:
@@ -117,7 +143,8 @@ class DetectOptions:
         camera: A `Camera`, its fx, fy, cx, cy, or an OpenCV or ROS calibration file.
         size: A true size, which makes results metric: `"height=1.5"`, a list of such, or `{"height": 1.5}`.
         category: Look only for these categories.
-        templates: The most views to render for one object. Fewer are a little faster.
+        templates: The most shapes to render in a search. Fewer are faster.
+        budget_ms: Stop searching a photo after this long, and answer with what the coarser search found.
     """
 
     min_score: float = 0.5
@@ -125,6 +152,7 @@ class DetectOptions:
     size: str | Sequence[str] | Mapping[str, Any] | None = None
     category: Sequence[str] = ()
     templates: int | None = None
+    budget_ms: float | None = None
 
     def __post_init__(self) -> None:
         _as_names(self, "category")
@@ -132,6 +160,8 @@ class DetectOptions:
             raise InputError(f"--min-score is {self.min_score}, and must be from 0 to 1.")
         if self.templates is not None and self.templates < 1:
             raise InputError(f"--templates is {self.templates}, and must be at least 1.")
+        if self.budget_ms is not None and not self.budget_ms > 0:
+            raise InputError(f"--budget-ms is {self.budget_ms}, and must be above 0.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from partlift.data import calibration, formats
 from partlift.data.dataset import Dataset
 from partlift.errors import InputError
 from partlift.model.model import Model
-from partlift.options import Device
+from partlift.options import Device, as_names
 from partlift.progress import Progress, silent
 from partlift.tasks import evaluation
 from partlift.tasks.evaluation import Evaluation
@@ -55,7 +55,7 @@ def evaluate(
             report, [dataset.source, name or "", *(photo.path for photo in dataset.photos)]
         )
         files.require_writable(report)
-    names = [category] if isinstance(category, str) else category
+    names = as_names(category)
     lens = None if camera is None else calibration.load(camera)
     result = evaluation.evaluate(loaded, dataset, names, min_side, progress, camera=lens, size=size)
     if report is not None:

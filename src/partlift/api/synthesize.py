@@ -18,7 +18,7 @@ from partlift.errors import InputError
 from partlift.geometry import boxes
 from partlift.geometry.pose import Viewpoint, camera_from_sight
 from partlift.model.model import Model
-from partlift.options import Device
+from partlift.options import Device, as_names
 from partlift.progress import Progress, silent, steps
 from partlift.render import views
 from partlift.render.unfolding import unfolded
@@ -104,9 +104,7 @@ def _check(
 
 def _renderable(model: Model, category: str | Sequence[str], unfold: bool) -> list[str]:
     """The chosen categories that have the shape that the job needs."""
-    chosen = [
-        head.category.name for head in model.heads([category] if isinstance(category, str) else category)
-    ]
+    chosen = [head.category.name for head in model.heads(as_names(category))]
     usable = [
         name
         for name in chosen

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from partlift.data.dataset import Category, Dataset, Label
 from partlift.errors import InputError
+from partlift.options import as_names
 
 
 def select(dataset: Dataset, category: str | Iterable[str] = (), drop: str | Iterable[str] = ()) -> Dataset:
     """Only the categories named (all, if none is), without the landmarks in `drop`. Every photo stays."""
-    wanted, dropped = _names(category), _names(drop)
+    wanted, dropped = as_names(category), as_names(drop)
     _require(dataset, "category", wanted, [each.name for each in dataset.categories])
     categories = [each for each in dataset.categories if not wanted or each.name in wanted]
     _require(dataset, "landmark", dropped, [name for each in categories for name in each.landmarks])
@@ -29,10 +30,6 @@ def select(dataset: Dataset, category: str | Iterable[str] = (), drop: str | Ite
             for photo in dataset.photos
         ),
     )
-
-
-def _names(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _require(dataset: Dataset, kind: str, names: Sequence[str], known: Sequence[str]) -> None:

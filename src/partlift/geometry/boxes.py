@@ -54,3 +54,19 @@ def covered(box: Box, by: Box) -> Array:
 
 def contains(box: Box, points: Points2D) -> Array:
     return ((points >= box[..., :2]) & (points <= box[..., :2] + box[..., 2:])).all(axis=-1)
+
+
+def whole_pixels(box: Box, picture: Array) -> tuple[Array, Array]:
+    """The first pixel (2,) of `picture` that one box covers, and the one after the last; at least one."""
+    size = np.array(picture.shape[1::-1])
+    low = np.clip(np.floor(box[:2]), 0, size - 1).astype(int)
+    return low, np.clip(np.ceil(box[:2] + box[2:]), low + 1, size).astype(int)
+
+
+def grown(box: Box, margin: Array | float) -> Box:
+    return np.concatenate([box[..., :2] - margin, box[..., 2:] + 2 * margin], axis=-1)
+
+
+def room(box: Box, frame: Box) -> Array:
+    """How far (..., 4) the left, top, right and bottom of a box lie inside those of a frame."""
+    return (sides(box) - sides(frame)) * (1, 1, -1, -1)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.probability import SIGMAS_FOR_90_PERCENT, sigmoid
+from partlift.probability import SIGMAS_FOR_90_PERCENT, logistic_step, sigmoid
 
-_PRIOR_PRECISION = np.array([2.0, 1.0])  # Of the slope and the offset: a few photos move them only a little.
+_PRIOR_SIGMA = np.array([0.7, 1.0])  # Of the slope and the offset: a few photos move them only a little.
 _PRIOR_OBJECTS = 3  # The default gain of sigma counts as much as this many objects.
 
 
@@ -26,12 +26,11 @@ class Calibration:
     def fit(cls, evidence: Array, hits: Array, errors_in_sigmas: Array, objects: int) -> "Calibration":
         """Platt's scaling under a prior, and the gain at which sigma covers 90% of `objects`' landmarks."""
         inputs, start = np.column_stack([evidence, np.ones(len(evidence))]), np.array([1.0, 0.0])
-        line = start.copy()
-        for _ in range(30):
-            chances = sigmoid(inputs @ line)
-            gradient = inputs.T @ (chances - hits) + _PRIOR_PRECISION * (line - start)
-            curvature = inputs.T * (chances * (1 - chances)) @ inputs + np.diag(_PRIOR_PRECISION)
-            line -= np.linalg.solve(curvature, gradient).clip(-0.5, 0.5)
+        line = start
+        for _ in range(100):  # Half steps, which cannot swing to and fro.
+            line = (
+                line + logistic_step(line[None], inputs[None], hits[None], 1.0, start, _PRIOR_SIGMA)[0]
+            ) / 2
         gain = np.percentile(errors_in_sigmas, 90) / SIGMAS_FOR_90_PERCENT if len(errors_in_sigmas) else 1.0
         gain = max(gain, 0.1) ** (objects / (objects + _PRIOR_OBJECTS))
         return cls(max(float(line[0]), 0.3), float(line[1]), float(gain))

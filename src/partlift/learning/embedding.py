@@ -33,9 +33,13 @@ class Embedding:
     def _matrix(self) -> Array:
         return self.components.astype(np.float32)
 
+    @cached_property
+    def _origin(self) -> Array:
+        return self.mean @ self._matrix
+
     def __call__(self, features: Array) -> Array:
-        flat = features.reshape(-1, features.shape[-1]) - self.mean
-        return (flat @ self._matrix).reshape(*features.shape[:-1], -1)
+        flat = features.reshape(-1, features.shape[-1]) @ self._matrix
+        return (flat - self._origin).reshape(*features.shape[:-1], -1)
 
     def compact(self, features: Array) -> Array:
         """Embedded, in the half precision in which training keeps its many views."""

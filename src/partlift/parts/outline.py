@@ -15,8 +15,7 @@ _BORDER = 0.02  # Of the box. A side this near the photo's border says where the
 
 
 def _free(box: Box, frame: Box) -> Array:
-    inward = (boxes.sides(box) - boxes.sides(frame)) * (1, 1, -1, -1)
-    return inward > np.maximum(_BORDER * box[..., 2:][..., _AXES], 2)
+    return boxes.room(box, frame) > np.maximum(_BORDER * box[..., 2:][..., _AXES], 2)
 
 
 @dataclass(frozen=True, eq=False)

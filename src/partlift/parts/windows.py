@@ -43,11 +43,7 @@ class Window:
         """The picture under the window, with `cell_px` pixels to a cell's side."""
         size = self.cells[0] * cell_px, self.cells[1] * cell_px
         reach = self.boxes_to_px(np.array([0, 0, *self.cells], float))
-        photo_size = np.array(pixels.shape[1::-1])
-        low = np.clip(np.floor(reach[:2]) - 2, 0, photo_size).astype(int)
-        high = np.clip(np.ceil(reach[:2] + reach[2:]) + 2, 0, photo_size).astype(int)
-        if (high <= low).any():
-            return np.full((size[1], size[0], 3), _BEYOND_THE_BORDER, np.uint8)
+        low, high = boxes.whole_pixels(boxes.grown(reach, 2), pixels)
         region = pixels[low[1] : high[1], low[0] : high[0]]
         zoom = np.abs(self.cells_per_px).max() * cell_px
         if zoom < 0.8:  # A warp samples and does not average, so it would alias.

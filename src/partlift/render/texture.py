@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from partlift.arrays import Array, Box, Points2D
+from partlift.geometry import boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +21,8 @@ class Texture:
     @classmethod
     def of(cls, picture: Array, box: Box) -> "Texture":
         """A copy of what `box` covers; at least one pixel."""
-        size = np.array(picture.shape[1::-1])
-        left, top = low = np.clip(np.floor(box[:2]), 0, size - 1).astype(int)
-        right, bottom = np.clip(np.ceil(box[:2] + box[2:]), low + 1, size).astype(int)
-        return cls(picture[top:bottom, left:right].copy(), low)
+        low, high = boxes.whole_pixels(box, picture)
+        return cls(picture[low[1] : high[1], low[0] : high[0]].copy(), low)
 
     @property
     def box(self) -> Box:

@@ -65,7 +65,7 @@ class Observations:
     @property
     def cut(self) -> Array:
         """(N, 4) whether the left, top, right and bottom of each box lie on the photo's border."""
-        room = np.hstack([self.boxes[:, :2], self.frames.size_px - self.boxes[:, :2] - self.boxes[:, 2:]])
+        room = boxes.room(self.boxes, np.pad(self.frames.size_px, ((0, 0), (2, 0))))
         return room < 2 + 0.005 * boxes.longer_side(self.boxes)[:, None]
 
     def sample(self, count: int, rng: np.random.Generator) -> "Observations":

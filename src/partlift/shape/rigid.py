@@ -10,10 +10,10 @@ import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
 from partlift.geometry import boxes
-from partlift.probability import sigmoid
+from partlift.probability import logistic_step, sigmoid
 from partlift.shape import grid
 from partlift.shape.observations import Observations
-from partlift.shape.visibility import flag_weight, logistic_step
+from partlift.shape.visibility import flag_weight
 
 MIRROR = np.array([1.0, -1, 1])
 _STARTS = 10

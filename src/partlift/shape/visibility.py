@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
-from partlift.probability import sigmoid
+from partlift.probability import logistic_step, sigmoid
 from partlift.shape.frames import Frames
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import Observations
@@ -29,22 +29,6 @@ def flag_weight(seen: Observations) -> float:
 def in_photo(points_px: Points2D, frames: Frames) -> Array:
     """(N, K) for points (N, K, 2)."""
     return np.minimum(points_px, frames.size_px[:, None] - points_px).min(-1) >= 0
-
-
-def logistic_step(
-    weights: Array, features: Array, hits: Array, trials: Array, centre: Array, sigma: Array | float
-) -> Array:
-    """One bounded Newton step of K logistic regressions, with a Gaussian prior on `weights` (K, F).
-
-    `features` is (K, N, F); `hits` and `trials` broadcast to (K, N).
-    """
-    likely = sigmoid((features @ weights[..., None])[..., 0])
-    gradient = ((hits - trials * likely)[:, None] @ features)[:, 0] + (centre - weights) / sigma**2
-    curvature = trials * np.maximum(likely * (1 - likely), 0.02)
-    hessian = (features * curvature[..., None]).swapaxes(1, 2) @ features + np.eye(
-        weights.shape[1]
-    ) / sigma**2
-    return weights + np.linalg.solve(hessian, gradient[..., None])[..., 0].clip(-2, 2)
 
 
 def learn_facing(

@@ -50,7 +50,7 @@ class Aligner:
 
     @cached_property
     def _rendered(self) -> Points2D:
-        points = self.templates.render(self.layout.part_shape.mean)
+        points = self.templates.render(self.layout.part_shape)
         return (points / np.ptp(points, axis=1).max(axis=-1)[:, None, None]).astype(np.float32)
 
     @cached_property
@@ -59,7 +59,7 @@ class Aligner:
 
     def align(self, responses: Responses, look: Look, box: Box, doubt: float) -> Alignment:
         """The object in `box`, whose sides may be off by the share `doubt`."""
-        views, points = self._search(responses, look.templates or self.search.views)
+        views, points = self._search(responses, look)
         start: Rotations | Fits = views
         for reach in self.search.reaches:
             measured_px, sigma_px = self.outline.joined(
@@ -71,10 +71,10 @@ class Aligner:
             points = responses.window.to_cells(fits.points_px)
         return judging.judge(self.layout, responses, fits, look.frame, measured_px, sigma_px)
 
-    def _search(self, responses: Responses, count: int) -> tuple[Rotations, Points2D]:
+    def _search(self, responses: Responses, look: Look) -> tuple[Rotations, Points2D]:
         """The best few distinct views, and their parts in cells; Hejrati (2015), eq. 3.12."""
         parts, view_scores = len(responses.maps), responses.view_scores(self._view_terms)
-        likely = np.argsort(-view_scores)[:count]
+        likely = np.argsort(-view_scores)[: look.templates or self.search.views]
         blurred = responses.blurred(_SEARCH_BLUR)
 
         # Each shape starts with its centroid on that of the peaks, which holds for a cut object too.
@@ -84,11 +84,13 @@ class Aligner:
         stretch = np.abs(responses.window.cells_per_px).astype(np.float32)
         shapes = self._rendered[likely] * (stretch / stretch.min())
         shapes -= (trust @ shapes)[:, None]
-        placed = (shapes[:, None] * (responses.side * _SIZES)[:, None, None] + trust @ peaks).reshape(
-            -1, parts, 2
-        )
+        placed = shapes[:, None] * (responses.side * _SIZES)[:, None, None] + trust @ peaks
 
-        scores, shifts = look_up(np.log(blurred + FLOOR), np.log(responses.beyond + FLOOR), placed)
+        logs = np.log(blurred + FLOOR), np.log(responses.beyond + FLOOR)
+        batches = look.in_time(look.batches(len(likely)))
+        searched = (look_up(*logs, placed[batch].reshape(-1, parts, 2)) for batch in batches)
+        scores, shifts = map(np.concatenate, zip(*searched, strict=True))
+        likely, placed = likely[: len(scores) // len(_SIZES)], placed.reshape(-1, parts, 2)
         best = scores.reshape(len(likely), -1).argmax(axis=1) + np.arange(len(likely)) * len(_SIZES)
         views = self.templates.views[likely]
         chosen = self.layout.distinct(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -23,7 +22,7 @@ from partlift.geometry.pose import angle_between_deg
 from partlift.learning import network
 from partlift.learning.noise import Noise
 from partlift.parts.layout import Layout
-from partlift.probability import log_softmax
+from partlift.probability import cross_entropy, log_softmax
 
 _BATCH = 8
 _BUMP_CELLS = 0.6  # The width of a labelled part's target. Any narrower could not say where in a cell it is.
@@ -121,6 +120,6 @@ def loss(views: Rotations, weights: network.Weights, noisy: tuple[Lesson, Array]
     inside = across.sum(axis=-1) * down.sum(axis=-1)
     places = -(down[..., None] * maps * across[..., None, :]).sum(axis=(2, 3))
     places -= jnp.maximum(1 - inside, 0) * outside
-    visibility = jax.nn.softplus(shows) - taught.visible * shows
+    visibility = cross_entropy(shows, taught.visible, jnp)
     view = -(taught.view * log_softmax(view_weights @ view_terms(views).T, 1, jnp)).sum(axis=1)
     return (taught.trust * places + _VISIBLE_WEIGHT * visibility).mean() + _VIEW_WEIGHT * view.mean()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -16,7 +15,7 @@ from partlift.learning import network
 from partlift.learning.noise import Noise
 from partlift.parts.scales import SMALLEST_CELLS
 from partlift.parts.windows import cell_centres
-from partlift.probability import sigmoid
+from partlift.probability import cross_entropy, sigmoid
 
 _BATCH, _SQUARE_CELLS = 8, 16
 _CENTRE_WIDTH = 0.2  # Of a box's side: the standard deviation of the bump that marks its centre.
@@ -56,9 +55,7 @@ class Lesson:
             targets[own, _SHARE] = bump[own] / bump.sum()
             targets[own, 4:] = np.maximum(reach[own], 0.05)
             targets[boxes.contains(box, centres), _INSIDE] = 1
-        ignored = boxes.contains(
-            np.reshape(unsure, (-1, 1, 1, 4)) + np.array([-0.3, -0.3, 0.6, 0.6]), centres
-        )
+        ignored = boxes.contains(boxes.grown(np.reshape(unsure, (-1, 1, 1, 4)), 0.3), centres)
         targets[..., _COUNTS] = ~ignored.any(axis=0) | (targets[..., _CENTRE] > 0)
         return cls(grid, targets)
 
@@ -89,11 +86,8 @@ def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
     outputs, _ = network.forward(weights, grids * gains + added, jnp)
     centre, inside, counts, share = (targets[..., i] for i in (_CENTRE, _INSIDE, _COUNTS, _SHARE))
 
-    def cross_entropy(logits: Any, wanted: Any) -> Any:
-        return jax.nn.softplus(logits) - wanted * logits
-
     # Quality focal loss (Li et al. 2020): cells that are already right say little.
-    focal = cross_entropy(outputs[..., 0], centre) * (sigmoid(outputs[..., 0], jnp) - centre) ** 2
+    focal = cross_entropy(outputs[..., 0], centre, jnp) * (sigmoid(outputs[..., 0], jnp) - centre) ** 2
     # Small and large objects count alike.
     balance = 0.1 + jnp.where(centre > 0, 2 * share / jnp.maximum(centre, 0.05), 0.1)
     said, true = reaches(outputs, jnp), targets[..., 4:]
@@ -103,5 +97,5 @@ def loss(weights: network.Weights, taught: tuple[Any, ...]) -> Any:
 
     shared = area(jnp.minimum(said, true))
     misfit = -jnp.log(shared / (area(said) + area(true) - shared))
-    covering = cross_entropy(outputs[..., 1], inside) / _SQUARE_CELLS**2
+    covering = cross_entropy(outputs[..., 1], inside, jnp) / _SQUARE_CELLS**2
     return (counts * (balance * focal + covering) + _BOX_WEIGHT * share * misfit).sum() / len(grids)

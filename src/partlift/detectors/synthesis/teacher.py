@@ -29,6 +29,7 @@ from partlift.learning.noise import Noise
 from partlift.parts.layout import Layout
 from partlift.parts.look import Look
 from partlift.parts.outline import Outline
+from partlift.parts.shape_sets import ShapeSet
 from partlift.parts.templates import Templates
 from partlift.progress import steps
 
@@ -52,13 +53,13 @@ class _Course:
 
 
 class Teacher:
-    """`layout` is None for a category without landmarks. `distance` is the usual one, in model units."""
+    """`layout` and `shapes` are None for a category without landmarks."""
 
     def __init__(
         self,
         category: Category,
         layout: Layout | None,
-        distance: float,
+        shapes: ShapeSet | None,
         scenes: Sequence[Scene],
         shop: Workshop,
         rng: np.random.Generator,
@@ -82,13 +83,13 @@ class Teacher:
         self._surroundings: list[tuple[View, Array]] = []
         self._teach_proposer(views, grids)
         self._aligner = None
-        if layout:
-            self._aligner = self._enrol_aligner(layout, distance, scenes, crops, grids[: len(crops)])
+        if layout and shapes:
+            self._aligner = self._enrol_aligner(layout, shapes, scenes, crops, grids[: len(crops)])
 
     def _enrol_aligner(
         self,
         layout: Layout,
-        distance: float,
+        shapes: ShapeSet,
         scenes: Sequence[Scene],
         crops: Sequence[View],
         grids: Sequence[Array],
@@ -107,7 +108,12 @@ class Teacher:
         shown = [numbering.placement(view) for view in crops]
         sure = np.array([each.pose_trust for each in shown]) + 1e-6
         views = rng.choice([each.sight_from_object for each in shown], 4 * len(sure), p=sure / sure.sum())
-        templates = Templates.covering(views, distance, _TEMPLATES, rng)
+        if shapes.kind == "varied":  # The crops are turned and mirrored, and the fit finds the shape.
+            templates = kept = Templates.covering(
+                views, shapes.seen.distance, shapes.count or _TEMPLATES, rng
+            )
+        else:
+            templates, kept = shapes.made(numbering.usual, _TEMPLATES, rng)
 
         weights = network.initial(rng, grids[0].shape[-1] + 1, recipe.width, *output_sizes(len(layout.ends)))
         descent = Descent(weights, partial(aligner_lessons.loss, templates.views), recipe.aligner_steps)
@@ -116,7 +122,7 @@ class Teacher:
             self._courses[1].lessons.append(
                 (view.scene.photo, aligner_lessons.lesson(view, grid, placement, templates.views))
             )
-        return Aligner(layout, weights, templates, outline, recipe.search)
+        return Aligner(layout, weights, kept, outline, recipe.search)
 
     @property
     def head(self) -> Head:

@@ -37,9 +37,8 @@ class Subject:
         largest_px: int = _LARGEST_PX,
     ) -> "Subject":
         box = np.array([*box[:2], *np.maximum(box[2:], 1)], float)
-        side, size = boxes.longer_side(box), np.array(photo.shape[1::-1])
-        low = np.clip(np.floor(box[:2] - context * side), 0, size - 1).astype(int)
-        high = np.clip(np.ceil(box[:2] + box[2:] + context * side), low + 1, size).astype(int)
+        side = boxes.longer_side(box)
+        low, high = boxes.whole_pixels(boxes.grown(box, context * side), photo)
         kept = np.ceil((high - low) * min(largest_px / side, 1)).astype(int)
         pixels = cv2.resize(
             photo[low[1] : high[1], low[0] : high[0]], kept.tolist(), interpolation=cv2.INTER_AREA
