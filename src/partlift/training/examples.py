@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from partlift.data.dataset import HIDDEN, VISIBLE, Label, Photo
-from partlift.detectors.synthesis.scenes import Example, Placement, Scene
 from partlift.geometry import boxes
 from partlift.parts.layout import Layout
+from partlift.parts.scenes import Example, Placement, Scene
 from partlift.shape.learning import SUSPECT, Learned
 
 _FEWEST_LANDMARKS = 2  # With fewer, an object teaches detection alone.

@@ -8,7 +8,6 @@ import numpy as np
 from partlift.data import photos as photo_files
 from partlift.data.dataset import Label, Photo
 from partlift.data.detection import Detection
-from partlift.detectors.synthesis.scenes import Placement
 from partlift.geometry import boxes
 from partlift.geometry.pose import Viewpoint
 from partlift.learning.calibration import Calibration
@@ -16,6 +15,7 @@ from partlift.metrics import detection, landmarks
 from partlift.metrics.rules import MIN_SIDE_PX, Rules
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut
+from partlift.parts.scenes import Placement
 from partlift.progress import Progress, steps
 
 _MOST_TESTED = 52  # Of a held-out group that is one long video.

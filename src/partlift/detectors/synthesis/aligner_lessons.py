@@ -1,7 +1,6 @@
 """What the part network is taught: each part's place and visibility in a crop, and the view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -16,12 +15,11 @@ from partlift.detectors.synthesis.responses import (
     view_terms,
     with_stretch,
 )
-from partlift.detectors.synthesis.scenes import Placement
 from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg
 from partlift.learning import network
 from partlift.learning.noise import Noise
-from partlift.parts.layout import Layout
+from partlift.parts.scenes import Placement
 from partlift.probability import cross_entropy, log_softmax
 
 _BATCH = 8
@@ -33,7 +31,6 @@ _COVERED_SHARE = 0.45  # Crops that get a piece of another over them, as an occl
 _VIEW_WEIGHT = 0.3
 _VISIBLE_WEIGHT = 1.0
 _SHIFTED_SHARE = 0.3
-_MIRRORED = np.outer([-1, 1, 1], [1, -1, 1])  # Times a view, it flips the photo's x and the object's y.
 
 
 class Lesson(NamedTuple):
@@ -45,41 +42,6 @@ class Lesson(NamedTuple):
     trust: Array
     visible: Array
     view: Array  # A distribution over the templates' views, times the trust in it.
-
-
-@dataclass(frozen=True, eq=False)
-class Numbering:
-    """Renumbers parts as a view shows them. A symmetric shape is always read as near `usual` as it can be."""
-
-    layout: Layout
-    usual: Rotations
-
-    @classmethod
-    def of(cls, layout: Layout, views: Rotations) -> "Numbering":
-        """With the usual view that leaves the fewest objects near a change of numbering."""
-        turned = views[:200, None] @ layout.shape.turns
-        gaps = angle_between_deg(turned[:, None], views[:200, None]).min(axis=-1)
-        return cls(layout, views[np.argmin((gaps**2).sum(axis=0))])
-
-    def placement(self, view: View) -> Placement:
-        """The view's subject: its points in the window's cells, and the view of it that the window has."""
-        assert view.subject and view.subject.placement
-        given, window, shape = view.subject.placement, view.window, self.layout.shape
-        rotation, order = np.eye(3), np.arange(len(shape.mean))
-        rotation[:2, :2] = window.turn
-        rotation = rotation @ given.sight_from_object
-        if window.mirrored and shape.mirror is not None:
-            rotation, order = _MIRRORED * rotation, shape.mirror
-        turn = shape.nearest_turn(rotation, self.usual)
-        parts = self.layout.order(order[shape.orders[turn]])
-        return replace(
-            given,
-            points_px=window.to_cells(given.points_px[parts]),
-            sigma_px=given.sigma_px[parts] * np.abs(window.cells_per_px).mean(),
-            trust=given.trust[parts],
-            visible=(given.visible & boxes.contains(view.frame, given.points_px))[parts],
-            sight_from_object=rotation @ shape.turns[turn],
-        )
 
 
 def lesson(view: View, grid: Array, in_cells: Placement, views: Rotations) -> Lesson:

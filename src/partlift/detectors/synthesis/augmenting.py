@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from partlift.arrays import Array, Box, Pixels, Rotations
+from partlift.arrays import Array, Box, Pixels
 from partlift.detectors.synthesis.crops import crop_window
-from partlift.detectors.synthesis.scenes import Example, Placement, Scene
 from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg
 from partlift.parts.scales import LARGEST_CELLS, SMALLEST_CELLS, Scales
+from partlift.parts.scenes import Example, Placement, Scene
 from partlift.parts.windows import Window
 
 SCENE_CELLS = 20  # The side of a window that teaches the proposer.
@@ -20,8 +20,6 @@ _ZOOMS = (0.55, 1.5)  # Round the scale at which the photo will be searched.
 _FAR_SHARE, _FAR_ZOOMS = 0.25, (0.2, 0.55)  # The search goes down to smaller objects than were labelled.
 _LEAST_CELLS = 10  # A far photo is padded to this, or the grid's own edge would give its object away.
 _BOX_JITTER = 0.06  # Of a side: about how far a proposed box is from the labelled one.
-_UPRIGHT_TURN_DEG = 10.0
-_UPRIGHT_STEADINESS = 0.45  # Upright objects seen from 45 degrees above, all round, have 0.7.
 _ALIKE_DEG = 20
 _CUT_SHARE = 0.15  # Crops that show part of the object, as the photo's border would leave it.
 _BLURRED_SHARE = 0.2  # Crops that look like a far smaller object's.
@@ -154,12 +152,3 @@ def _worth(placements: Sequence[Placement]) -> Array:
     sample = views[:: -(-len(views) // 500)]
     crowding = (angle_between_deg(views[:, None], sample) < _ALIKE_DEG).sum(axis=1) + len(sample) / 30
     return np.sqrt(np.array([each.trust.mean() + 0.05 for each in placements]) / crowding)
-
-
-def turn_range_deg(views: Rotations) -> float:
-    """A little for objects that are photographed upright; any angle for parts that lie about."""
-    if not len(views):
-        return _UPRIGHT_TURN_DEG
-    # The photo's downward direction, seen from the object, averages to nothing if there is no upright.
-    steadiness = np.linalg.norm(views[:, 1].mean(axis=0))
-    return _UPRIGHT_TURN_DEG if steadiness > _UPRIGHT_STEADINESS else 180.0

@@ -15,12 +15,10 @@ from partlift.data import photos
 from partlift.data.dataset import Category, Photo
 from partlift.detectors.synthesis import aligner_lessons, proposer, proposer_lessons
 from partlift.detectors.synthesis.aligner import Aligner
-from partlift.detectors.synthesis.aligner_lessons import Numbering
-from partlift.detectors.synthesis.augmenting import Augmenter, View, turn_range_deg
+from partlift.detectors.synthesis.augmenting import Augmenter, View
 from partlift.detectors.synthesis.crops import crop_window
 from partlift.detectors.synthesis.head import Head
 from partlift.detectors.synthesis.responses import output_sizes
-from partlift.detectors.synthesis.scenes import Scene
 from partlift.detectors.synthesis.workshop import Workshop
 from partlift.geometry import boxes
 from partlift.learning import network
@@ -28,7 +26,9 @@ from partlift.learning.descent import Descent
 from partlift.learning.noise import Noise
 from partlift.parts.layout import Layout
 from partlift.parts.look import Look
+from partlift.parts.numbering import Numbering, turn_range_deg
 from partlift.parts.outline import Outline
+from partlift.parts.scenes import Scene
 from partlift.parts.shape_sets import ShapeSet
 from partlift.parts.templates import Templates
 from partlift.progress import steps
@@ -105,7 +105,11 @@ class Teacher:
         numbering = Numbering.of(
             layout, np.array([placement.sight_from_object for placement, _, _ in placed])
         )
-        shown = [numbering.placement(view) for view in crops]
+        shown = [
+            numbering.placement(view.subject.placement, view.window, view.frame)
+            for view in crops
+            if view.subject and view.subject.placement
+        ]
         sure = np.array([each.pose_trust for each in shown]) + 1e-6
         views = rng.choice([each.sight_from_object for each in shown], 4 * len(sure), p=sure / sure.sum())
         if shapes.kind == "varied":  # The crops are turned and mirrored, and the fit finds the shape.

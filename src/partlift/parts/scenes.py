@@ -1,4 +1,4 @@
-"""Labelled photos as the networks are taught them: every landmark placed, and every object's viewpoint."""
+"""Labelled photos as detectors are taught them: every landmark placed, and every object's viewpoint."""
 
 from dataclasses import dataclass
 
