@@ -40,6 +40,7 @@ def train(
             [
                 *dataset.files(),
                 settings.shape,
+                settings.shape_set,
                 settings.unlabelled or "",
                 *Path(weights or "").glob("*.safetensors"),
             ],

@@ -28,6 +28,7 @@ def detect(
     camera: Annotated[str | None, Parameter(group=METRIC)] = None,
     size: Annotated[tuple[str, ...], Parameter(group=METRIC)] = (),
     templates: Annotated[int | None, Parameter(group=RESEARCH)] = None,
+    budget_ms: Annotated[float | None, Parameter(group=RESEARCH)] = None,
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Find objects in photos and videos, with their viewpoint and 3D shape.
@@ -61,7 +62,9 @@ def detect(
     size
         A true size in metres: height=1.5, or LANDMARK:LANDMARK=2.7. May be repeated.
     templates
-        The most views to render for one object.
+        The most shapes to render in a search.
+    budget_ms
+        Stop searching a photo after this long, and answer with what was found.
     """
     with terminal.progress_bar() as progress:
         run = partlift.detect(
@@ -78,6 +81,7 @@ def detect(
             size=size,
             category=category,
             templates=templates,
+            budget_ms=budget_ms,
             **vars(runtime),
         )
         run.save(output, format)

@@ -1,5 +1,7 @@
 """A trained model: one kind of features, and a head for each category."""
 
+import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -70,7 +72,7 @@ class Model:
         Args:
             photo: A path, a PIL image, an RGB array or a data set's `Photo`.
             boxes: (N, 4) x, y, width, height, or `Label`s. Each gets one result, in order, with no search.
-            options: Those of `DetectOptions`: `min_score`, `camera`, `size`, `category` and `templates`.
+            options: Those of `DetectOptions`, such as `min_score`, `camera`, `size` and `category`.
         """
         settings = self.settings(**options)
         heads, sizes = self.heads(settings.category), self.sizes(settings)
@@ -105,6 +107,11 @@ class Model:
         settings = DetectOptions(**options)
         self.heads(settings.category)
         self.sizes(settings)
+        if (settings.templates or settings.budget_ms) and self.stored.detector not in ("synthesis", "linear"):
+            raise InputError(
+                f"--templates and --budget-ms limit the search of --method synthesis, and this model is of "
+                f"--method {self.stored.detector}. Leave them out."
+            )
         return (
             settings
             if settings.camera is None
@@ -128,8 +135,10 @@ class Model:
         if settings.camera is not None:
             camera = settings.camera
             calibration.check(camera, picture.pixels.shape[1], picture.pixels.shape[0], picture.name)
+        grids = self.grids  # Loading them is no photo's time.
+        deadline = time.perf_counter() + (settings.budget_ms or math.inf) / 1000
         with serial_blas():
-            yield Look(picture.pixels, camera, self.grids, self.stored.scales, settings.templates)
+            yield Look(picture.pixels, camera, grids, self.stored.scales, settings.templates, deadline)
 
     @cached_property
     def grids(self) -> Grids:

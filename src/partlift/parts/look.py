@@ -1,6 +1,8 @@
 """One photo under a detector: its features are computed when first wanted, once for all categories."""
 
-from collections.abc import Callable, Hashable
+import math
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -15,6 +17,7 @@ from partlift.parts.windows import Window
 from partlift.shape.fitting import Frames
 
 Value = TypeVar("Value")
+_FIRST_BATCH = 20  # The shapes that are searched however little time there is.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +26,8 @@ class Look:
     camera: Camera | None
     grids: Grids
     scales: Scales
-    templates: int | None = None  # The most views to render for one object.
+    templates: int | None = None  # The most shapes to render in a search.
+    deadline: float = math.inf  # When the search is to stop, by `time.perf_counter`.
     _known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -40,7 +44,22 @@ class Look:
 
     def pyramid(self) -> list[tuple[Window, Array]]:
         """The whole photo's features, coarse to fine."""
-        return self.once("levels", lambda: [(w, self.under(w)) for w in self.scales.windows(*self.size)])
+        windows = self.in_time(self.scales.windows(*self.size))
+        return self.once("levels", lambda: [(window, self.under(window)) for window in windows])
+
+    def in_time(self, steps: Iterable[Value]) -> Iterator[Value]:
+        """The first step, and then each other whose turn comes before the deadline."""
+        for step in steps:
+            yield step
+            if time.perf_counter() > self.deadline:
+                return
+
+    def batches(self, shapes: int) -> list[slice]:
+        """Spans of so many shapes to search `in_time`. With no deadline there is one."""
+        starts = [0]
+        while math.isfinite(self.deadline) and (start := max(2 * starts[-1], _FIRST_BATCH)) < shapes:
+            starts.append(start)
+        return [slice(*span) for span in zip(starts, [*starts[1:], shapes], strict=True)]
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """What all categories share. In Python 3.11, cached_property makes all photos wait for one lock."""

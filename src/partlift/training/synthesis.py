@@ -16,8 +16,9 @@ from partlift.model.trained import HeldOut, Tally, Trained
 from partlift.options import RuntimeOptions
 from partlift.parts.grids import Grids
 from partlift.parts.layout import Layout
+from partlift.parts.shape_sets import ShapeSet
 from partlift.shape.learning import Learned
-from partlift.training import examples, holdout, self_training, sources
+from partlift.training import examples, holdout, self_training, shape_sets, sources
 from partlift.training.groups import HELD_OUT_SHARE, group_ids, hold_out
 from partlift.training.material import Material
 
@@ -27,12 +28,14 @@ _FIRST_MODEL, _TESTED_MODEL = 0.3, 0.65  # Shares of the steps. The rest are tak
 def train(material: Material) -> Trained[Head]:
     options, runtime = material.options, material.runtime
     recipe = PRESETS[options.preset or "normal"].scaled(options.effort)
+    sets = shape_sets.chosen(material)
     # A thread for each picture keeps the cores fuller than several threads on one picture.
     grids = Grids(features.load(options.features or recipe.features, replace(runtime, threads=1)))
     with workers(runtime.cores) as pool:
         shop = Workshop(grids, recipe.searched(material.scales), recipe, pool, material.progress)
         job = _Job(material.dataset, material.backgrounds, shop, runtime, options.seed)
-        heads, tallies, tests = zip(*(job.teach(*each) for each in material.shapes.items()), strict=True)
+        taught = (job.teach(each, learned, sets.get(each)) for each, learned in material.shapes.items())
+        heads, tallies, tests = zip(*taught, strict=True)
     names = [category.name for category in material.shapes]
     held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
     return Trained(
@@ -48,7 +51,9 @@ class _Job:
     runtime: RuntimeOptions
     seed: int
 
-    def teach(self, category: Category, learned: Learned | None) -> tuple[Head, Tally, HeldOut | None]:
+    def teach(
+        self, category: Category, learned: Learned | None, shapes: ShapeSet | None
+    ) -> tuple[Head, Tally, HeldOut | None]:
         shop, rng, name = self.shop, np.random.default_rng(self.seed), category.name
         showing = list(dict.fromkeys(photo for photo, _ in self.dataset.objects(name)))
         layout = Layout(learned.shape) if learned else None
@@ -65,9 +70,8 @@ class _Job:
             sources.some(empty, shop.recipe.backgrounds, rng), shop.scales, shop.recipe.backgrounds
         )
 
-        distance = float(np.median(learned.fits.focal_px / learned.fits.scale_px)) if learned else 0.0
         scenes = examples.scenes(shown, name, placed)
-        teacher = Teacher(category, layout, distance, scenes, shop, rng)
+        teacher = Teacher(category, layout, shapes, scenes, shop, rng)
         teacher.study_backgrounds(examples.scenes(known, name, {}))
         teacher.practise(_FIRST_MODEL, set(held_out))
         clear = teacher.adopt_backgrounds(examples.scenes(searched, name, {}))
