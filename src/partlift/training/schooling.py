@@ -1,0 +1,200 @@
+"""The order in which the linear detectors are trained: samples, mining, backgrounds and calibration."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from partlift import features
+from partlift.arrays import Array
+from partlift.data import photos
+from partlift.data.dataset import Category, Photo
+from partlift.errors import InputError
+from partlift.geometry import boxes
+from partlift.learning.calibration import Calibration
+from partlift.model.cores import workers
+from partlift.model.model import Model
+from partlift.model.trained import HeldOut, Tally, Trained
+from partlift.parts.grids import Grids
+from partlift.parts.head import Head
+from partlift.parts.layout import Layout
+from partlift.parts.look import Look
+from partlift.parts.numbering import Numbering, turn_range_deg
+from partlift.parts.pyramid import Geometry, Pyramid, Stack, is_dense
+from partlift.parts.scenes import Scene
+from partlift.progress import steps
+from partlift.shape.learning import Learned
+from partlift.training import examples, holdout, samples, self_training, sources
+from partlift.training.groups import HELD_OUT_SHARE, group_ids, hold_out
+from partlift.training.material import Material
+from partlift.training.mining import Coach, Student, Syllabus
+from partlift.training.samples import Sample, Sampler
+
+Enrol: TypeAlias = Callable[[Syllabus, np.random.Generator], Student[Any]]
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+# At an effort of 1, and for HOG and a network in turn where there are two.
+_MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100
+_SAMPLES, _MOST_COPIES = (1000, 330), (12, 6)
+_MINED_CELLS = 4_000_000  # In one pass, which is about 200 small photos.
+_RIVALLED = 500  # Samples in one pass.
+_EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
+_SUSPECT_SCORE = 0.4  # An unlabelled photo with a detection above this may show an object.
+
+
+def train(material: Material, enrol: Enrol, on_hog: Geometry, on_networks: Geometry) -> Trained:
+    """A model whose heads are those of the students that `enrol` makes, one for each category."""
+    options, runtime = material.options, material.runtime
+    grids = Grids(features.load(options.features or "hog", replace(runtime, threads=1)))
+    with workers(runtime.cores) as pool:
+        school = _School(material, grids, on_hog if is_dense(grids) else on_networks, enrol, pool)
+        heads, tallies, tests = zip(*(school.teach(*each) for each in material.shapes.items()), strict=True)
+    names = [category.name for category in material.shapes]
+    held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
+    tallied = dict(zip(names, tallies, strict=True))
+    return Trained(grids.extractor.identity, material.scales, heads, tallied, held_out, options.detector)
+
+
+@dataclass(frozen=True)
+class _School:
+    material: Material
+    grids: Grids
+    geometry: Geometry
+    enrol: Enrol
+    pool: Executor
+
+    def teach(self, category: Category, learned: Learned | None) -> tuple[Head, Tally, HeldOut | None]:
+        material, name = self.material, category.name
+        rng, dataset = np.random.default_rng(material.options.seed), material.dataset
+        showing = list(dict.fromkeys(photo for photo, _ in dataset.objects(name)))
+        layout = Layout(learned.shape) if learned else None
+        placed = examples.placements(learned, layout) if learned and layout else {}
+        marked = {photo for photo in showing if any(label in placed for label in photo.labels)}
+        shown = sources.some(showing, self._scaled(_MOST_PHOTOS, 40), rng, first=marked)
+        labelled = [photo for photo in shown if not self_training.is_model_labelled(photo)]
+        held_out = hold_out(labelled, group_ids(labelled, self.pool.map), rng)
+        others, empty = sources.without(dataset, set(showing))
+        most = self._scaled(_MOST_BACKGROUNDS, 8)
+        known = sources.some([*others, *material.backgrounds], most, rng)
+        searched = sources.affordable(sources.some(empty, most, rng), material.scales, most)
+
+        scenes = examples.scenes(shown, name, placed)
+        pyramid, stacks, positives = self._read(scenes, layout, f"{name}: reading photos", rng)
+        backgrounds = examples.scenes(known, name, {})
+        stacks += self._each(partial(self._stacked, pyramid), backgrounds, f"{name}: reading backgrounds")
+        covariance = _patch_covariance([stack for _, stack in stacks], rng)
+        syllabus = Syllabus(
+            category, learned, layout, pyramid, positives, set(held_out), covariance, material.options
+        )
+        coach = Coach(self.enrol(syllabus, rng), self.pool, rng)
+
+        def practise(stage: str, unseen: set[Photo], first: Sequence[Photo] = (), share: float = 1.0) -> None:
+            seen = [sample for sample in positives if sample.photo not in unseen]
+            coach.show(seen)
+            usable = [stacks[i] for i in rng.permutation(len(stacks)) if stacks[i][0].photo not in unseen]
+            usable.sort(key=lambda each: each[0].photo not in first)
+            spent = np.cumsum([stack.cells for _, stack in usable])
+            count = np.searchsorted(spent, share * min(self._scaled(_MINED_CELLS, 200_000), spent[-1])) + 1
+            rivalled = [
+                seen[i] for i in rng.permutation(len(seen))[: round(share * self._scaled(_RIVALLED, 40))]
+            ]
+            coach.mine(usable[:count], rivalled, partial(material.progress, f"{name}: {stage}"))
+
+        practise("learning a first model", set(held_out), share=0.6)
+        check = partial(self._if_clear, pyramid, coach.head)
+        checked = self._each(
+            check, examples.scenes(searched, name, {}), f"{name}: checking unlabelled photos"
+        )
+        stacks += filter(None, checked)
+        clear = [scene.photo for scene, _ in filter(None, checked)]
+        unseen = sources.some([*known, *clear], round(HELD_OUT_SHARE * len([*known, *clear])), rng)
+        practise("learning from mistakes", {*held_out, *unseen}, first=[*known, *clear])
+
+        test, calibration = None, Calibration()
+        if held_out:
+            trial = Trained(self.grids.extractor.identity, material.scales, (coach.head,))
+            model = Model(trial, material.runtime)
+            test, calibration = holdout.examine(model, held_out, unseen, placed, material.progress)
+        practise("learning from every photo", set(), first=[*held_out, *unseen], share=0.5)
+        tally = Tally(
+            photos=len(showing),
+            objects=sum(1 for _ in dataset.objects(name)),
+            suspect_labels=learned.suspects if learned else 0,
+            backgrounds=len(known) + len(clear),
+            set_aside=len(searched) - len(clear),
+            not_searched=len(empty) - len(searched),
+            model_labelled=sum(map(self_training.is_model_labelled, showing)),
+        )
+        return replace(coach.head, calibration=calibration), tally, test
+
+    def _read(
+        self, scenes: list[Scene], layout: Layout | None, stage: str, rng: np.random.Generator
+    ) -> tuple[Pyramid, list[tuple[Scene, Stack]], list[Sample]]:
+        """The pyramid that suits these photos, each one's levels, and their objects as samples."""
+        subjects = [
+            e for s in scenes for e in s.examples if (e.placement or not layout) and samples.is_teachable(e)
+        ]
+        if not subjects:
+            raise InputError(f"{self.material.dataset.source}: no object has enough landmarks to learn from.")
+        looks = {scenes[i]: None for i in rng.permutation(len(scenes))[:_EMBEDDING_PHOTOS]}
+
+        def cells_of(scene: Scene) -> tuple[Array, Look | None]:
+            look = self._look(scene)
+            cells = samples.embedding_cells(self.grids, self.geometry, look, scene)
+            return cells, None if is_dense(self.grids) else look
+
+        cells, kept = zip(*self._each(cells_of, list(looks), stage), strict=True)
+        passed = dict(zip(looks, kept, strict=True))
+        pyramid = samples.fitted_pyramid(self.geometry, np.concatenate(cells), scenes)
+        views = np.array([each.placement.sight_from_object for each in subjects if each.placement])
+        numbering = Numbering.of(layout, views) if layout else None
+        if numbering:
+            shape = numbering.layout.shape
+            views = views @ shape.turns[shape.nearest_turn(views, numbering.usual)]
+        sampler, kind = Sampler(pyramid, numbering, turn_range_deg(views) / 2), not is_dense(self.grids)
+        copies = int(np.clip(self._scaled(_SAMPLES[kind], 1) // len(subjects), 2, _MOST_COPIES[kind]))
+        wanted, streams = set(subjects), dict(zip(scenes, rng.spawn(len(scenes)), strict=True))
+
+        def read(scene: Scene) -> tuple[tuple[Scene, Stack], list[Sample]]:
+            look, stream = passed.pop(scene, None) or self._look(scene), streams[scene]
+            whole, own = pyramid.of_photo(look).compact(), [e for e in scene.examples if e in wanted]
+            made = [sampler.close(look, scene, each, copy, stream) for each in own for copy in range(copies)]
+            if not is_dense(self.grids):
+                made += [sampler.distant(whole, scene, each, stream) for each in own for _ in range(2)]
+            return (scene, whole), made
+
+        stacks, made = zip(*self._each(read, scenes, stage), strict=True)
+        return pyramid, list(stacks), [sample for some in made for sample in some]
+
+    def _stacked(self, pyramid: Pyramid, scene: Scene) -> tuple[Scene, Stack]:
+        return scene, pyramid.of_photo(self._look(scene)).compact()
+
+    def _if_clear(self, pyramid: Pyramid, head: Head, scene: Scene) -> tuple[Scene, Stack] | None:
+        look = self._look(scene)
+        for found in head.find(look, _SUSPECT_SCORE):
+            if not (boxes.covered(found.box, scene.crowds) > 0.5).any():
+                return None
+        return scene, pyramid.of_photo(look).compact()
+
+    def _look(self, scene: Scene) -> Look:
+        return Look(photos.load(scene.photo).pixels, None, self.grids, self.material.scales)
+
+    def _each(self, job: Callable[[Item], Result], items: Sequence[Item], stage: str) -> list[Result]:
+        results = self.pool.map(job, items)
+        return [next(results) for _ in steps(items, stage, self.material.progress)]
+
+    def _scaled(self, count: int, least: int) -> int:
+        return max(round(self.material.options.effort * count), least)
+
+
+def _patch_covariance(stacks: Sequence[Stack], rng: np.random.Generator) -> Array:
+    patches = []
+    for index in rng.integers(len(stacks), size=_EMBEDDING_PHOTOS):
+        windows = stacks[index].windows
+        level = stacks[index].level(windows[rng.integers(len(windows) // 2, len(windows))])
+        cells = rng.integers(-2, np.add(level.window.cells, 2), (_COVARIANCE_PATCHES // _EMBEDDING_PHOTOS, 2))
+        patches.append(level.patches(cells))
+    return np.cov(np.concatenate(patches), rowvar=False, dtype=np.float32)
