@@ -9,6 +9,7 @@ from .api.evaluate import evaluate as evaluate
 from .api.info import info as info
 from .api.lift import lift as lift
 from .api.load import load as load
+from .api.planes import planes as planes
 from .api.synthesize import synthesize as synthesize
 from .api.train import train as train
 from .data.dataset import Dataset as Dataset

@@ -6,18 +6,19 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 SIZE = np.array([640.0, 480.0])
-EXTENT = float(np.sqrt(SIZE.prod()))
+SIZES = np.tile(SIZE, 2)
 
 
 @dataclass(frozen=True)
 class Street:
-    """`relief` is the walls' unevenness as a share of their distance, and `lens` the radial distortion."""
+    """Sills (`relief`) and bays (`bays`) stand out by a share of the distance; `lens` is the distortion."""
 
     walls: int = 3
     per_wall: int = 50
     false_share: float = 0.4
     noise_px: float = 0.5
     relief: float = 0.0
+    bays: float = 0.0
     lens: float = 0.0
     bushes: int = 0
 
@@ -29,6 +30,7 @@ class Street:
             false_share=rng.uniform(0.1, 0.7),
             noise_px=rng.uniform(0.25, 1.0),
             relief=rng.uniform(0, 0.006),
+            bays=rng.uniform(0, 0.015),
             lens=rng.uniform(-0.08, 0.02),
             bushes=int(rng.choice([0, 0, 20])),
         )
@@ -46,6 +48,8 @@ class Street:
             )
             offset = depth * (1 - slant * edges[wall])
             depths = offset / (1 - slant * rays[:, 0]) * (1 + self.relief * rng.standard_t(4, count) / 1.4)
+            bay = np.digitize(rays[:, 0], np.sort(rng.uniform(*edges[wall : wall + 2], 2)))
+            depths *= 1 + self.bays * rng.normal(size=(3, 2))[bay, (rays[:, 1] > 0.05).astype(int)]
             points.append(np.column_stack([rays, np.ones(count)]) * depths[:, None])
             labels += [wall + 1] * count
             depth = offset / (1 - slant * edges[wall + 1])
@@ -61,9 +65,7 @@ class Street:
         moved = turn.apply(scene - [0, 0, 10]) + np.array([0, 0, rng.uniform(9, 12)])
         true = np.hstack([self._photographed(each, focal) for each in (scene, moved)])
         true += self.noise_px * rng.standard_t(4, true.shape) / 1.4
-        false = rng.uniform(
-            0, [*SIZE, *SIZE], (int(len(true) * self.false_share / (1 - self.false_share)), 4)
-        )
+        false = rng.uniform(0, SIZES, (int(len(true) * self.false_share / (1 - self.false_share)), 4))
         return np.vstack([true, false]), np.array(labels + [0] * (self.bushes + len(false)))
 
     def _photographed(self, points, focal):

@@ -14,6 +14,7 @@ from partlift.cli import (
     evaluate,
     info,
     lift,
+    planes,
     studio,
     synthesize,
     terminal,
@@ -37,6 +38,7 @@ app.command(check.check)
 app.command(convert.convert)
 app.command(synthesize.synthesize)
 app.command(categorize.app)
+app.command(planes.planes)
 app.command(studio.studio)
 
 

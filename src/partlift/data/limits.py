@@ -9,3 +9,5 @@ LANDMARKS = 1000  # A dense face mesh has 478.
 LOOSE_PAIRS = 2_000_000  # Ungrouped points times ungrouped boxes in one photo.
 CATEGORIES = 10_000
 COORDINATE = 1e7  # Pixels. Further out, a number is damage, not a point outside the frame.
+MATCHES = 100_000  # Between two photos. A dense matcher's are sampled down to a few thousand.
+MATCHES_FILE_BYTES = 20_000_000

@@ -1,10 +1,11 @@
 """Homographies from points `a` in one picture to points `b` in another. Leading axes count homographies."""
 
+import numba
 import numpy as np
 
 from partlift.arrays import Array, Points2D
 
-_MOST_GROWTH = 100.0  # Of a patch's area between two pictures. Beyond it, a fit has collapsed onto a line.
+_MOST_GROWTH = 30.0  # Of a patch's area between two pictures. Beyond it, a fit has collapsed onto a line.
 
 
 def homogeneous(points: Points2D) -> Array:
@@ -67,20 +68,26 @@ def errors(homography: Array, a: Points2D, b: Points2D) -> Array:
 
     It is infinite where the homography mirrors the picture or collapses it, as no plane in view does.
     """
-    h = homography[..., None]
-    moved = homography @ homogeneous(a).T
-    with np.errstate(all="ignore"):
-        nearness = 1 / moved[..., 2, :]
-        x, y = moved[..., 0, :] * nearness, moved[..., 1, :] * nearness
-        xx, xy = ((h[..., 0, i, :] - x * h[..., 2, i, :]) * nearness for i in (0, 1))
-        yx, yy = ((h[..., 1, i, :] - y * h[..., 2, i, :]) * nearness for i in (0, 1))
-        across, down, shared = 1 + xx**2 + xy**2, 1 + yx**2 + yy**2, xx * yx + xy * yy
-        x, y = x - b[:, 0], y - b[:, 1]
-        squares = (down * x**2 - 2 * shared * x * y + across * y**2) / (across * down - shared**2)
-        growth = xx * yy - xy * yx
-        return np.sqrt(
-            np.where((growth > 1 / _MOST_GROWTH) & (growth < _MOST_GROWTH) & (squares >= 0), squares, np.inf)
-        )
+    several, a, b = (np.ascontiguousarray(each, float) for each in (homography.reshape(-1, 3, 3), a, b))
+    return _errors(several, a, b).reshape(*homography.shape[:-2], len(a))
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _errors(several: Array, a: Points2D, b: Points2D) -> Array:
+    found = np.empty((len(several), len(a)))
+    for k, h in enumerate(several):
+        for n in range(len(a)):
+            nearness = 1 / (h[2, 0] * a[n, 0] + h[2, 1] * a[n, 1] + h[2, 2])
+            x = (h[0, 0] * a[n, 0] + h[0, 1] * a[n, 1] + h[0, 2]) * nearness
+            y = (h[1, 0] * a[n, 0] + h[1, 1] * a[n, 1] + h[1, 2]) * nearness
+            xx, xy = (h[0, 0] - x * h[2, 0]) * nearness, (h[0, 1] - x * h[2, 1]) * nearness
+            yx, yy = (h[1, 0] - y * h[2, 0]) * nearness, (h[1, 1] - y * h[2, 1]) * nearness
+            across, down, shared = 1 + xx * xx + xy * xy, 1 + yx * yx + yy * yy, xx * yx + xy * yy
+            x, y = x - b[n, 0], y - b[n, 1]
+            square = (down * x * x - 2 * shared * x * y + across * y * y) / (across * down - shared * shared)
+            plausible = 1 / _MOST_GROWTH < xx * yy - xy * yx < _MOST_GROWTH and square >= 0
+            found[k, n] = np.sqrt(square) if plausible else np.inf
+    return found
 
 
 def _weighted_sum(terms: Array, weights: Array | None) -> Array:

@@ -34,33 +34,33 @@ class Planes:
     fundamental: Array | None
 
 
-def split(matches: Array, extent_px: float, seed: int = 0) -> Planes:
-    """The planes among `matches` (N, 4), in photos with about the area of a square of side `extent_px`."""
+def split(matches: Array, sizes: Array, seed: int = 0) -> Planes:
+    """The planes among `matches` (N, 4), between photos with the widths and heights `sizes` (4,)."""
+    sides = np.sqrt(np.reshape(sizes, (2, 2)).prod(axis=1))
     # Sorted, so that the order does not matter; and a match that is listed twice is no more evidence.
-    distinct, places = np.unique(matches, axis=0, return_inverse=True)
+    distinct, places = np.unique(matches / sides.repeat(2), axis=0, return_inverse=True)
     if len(distinct) < _FEWEST:
         return Planes(matches, np.zeros(len(matches), int), np.zeros((0, 3, 3)), None)
     rng = np.random.default_rng(seed)
     a, b = np.hsplit(rng.permutation(distinct)[:_SEARCHED], 2)
-    search = Search(_FIRST_NOISE * extent_px, extent_px)
+    search = Search(_FIRST_NOISE, extent=1.0)
     reading, fundamental = Sequence(a, b, search).run(rng), None
     if reading.labels.any():
         errors = homographies.errors(reading.homographies, a, b).min(axis=0)[reading.labels > 0]
-        search = replace(search, noise=np.hypot(_FLATNESS * extent_px, _NOISE_MARGIN * np.median(errors)))
+        search = replace(search, noise=np.hypot(_FLATNESS, _NOISE_MARGIN * np.median(errors)))
         reading, fundamental = _constrained(reading, a, b, search, rng)
     whole = Sequence(*np.hsplit(distinct, 2), search, fundamental)
-    reading = whole.settled(reading.homographies, refit=True)
-    sizes = np.bincount(reading.labels, minlength=len(reading.homographies) + 1)[1:]
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= _FEWEST)]
-    numbers = np.zeros(len(sizes) + 1, int)
+    reading = whole.settled(reading.homographies)
+    counts = np.bincount(reading.labels, minlength=len(reading.homographies) + 1)[1:]
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= _FEWEST)]
+    numbers = np.zeros(len(counts) + 1, int)
     numbers[order + 1] = np.arange(len(order)) + 1
-    found = reading.homographies[order]
-    return Planes(
-        matches,
-        numbers[reading.labels][places.ravel()],
-        found / found[:, 2:, 2:],
-        None if fundamental is None else fundamental / np.linalg.norm(fundamental),
-    )
+    from_a, from_b = (np.diag([1 / side, 1 / side, 1]) for side in sides)
+    found = np.linalg.inv(from_b) @ reading.homographies[order] @ from_a
+    if fundamental is not None:
+        fundamental = from_b @ fundamental @ from_a
+        fundamental /= np.linalg.norm(fundamental)
+    return Planes(matches, numbers[reading.labels][places.ravel()], found / found[:, 2:, 2:], fundamental)
 
 
 def _constrained(

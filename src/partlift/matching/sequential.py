@@ -5,6 +5,7 @@ log-likelihood of the matches, plus `plane_price` for each plane. A match is fal
 plane, or on one of the planes, and it is likely to be whatever its neighbours are.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +15,6 @@ from scipy.spatial import KDTree
 from partlift.arrays import Array, Points2D
 from partlift.matching import epipolar, homographies
 
-_TAIL = 3.0  # Student's degrees of freedom. Real walls have sills and ledges, and real lenses distort.
 _NEIGHBOURS = 8
 _STRANGERS = 0.5  # How many neighbours the shares of the whole picture count as. More lets planes interleave.
 _SAMPLED_WITHIN = (8, 16, 48)  # A sample's matches are among this many nearest to its first.
@@ -72,11 +72,11 @@ class Sequence:
         self._near = KDTree(joint).query(joint, min(len(a), 1 + max(_SAMPLED_WITHIN)))[1][:, 1:]
         self._planeless = np.zeros((_NO_PLANE, len(a)))
         self._planeless[0] = 1 / search.extent**2
-        self._fit = partial(homographies.fit, a, b) if fundamental is None else None
+        self._fit: Callable[[Array], Array] = partial(homographies.fit, a, b)
         self._sample_size = 4 if fundamental is None else 3
         if fundamental is not None:
             self._fit = homographies.Compatible(fundamental, a, b)
-            across = self._weight(epipolar.errors(fundamental, a, b)) ** ((_TAIL + 1) / 2)
+            across = self._weight(epipolar.errors(fundamental, a, b)) ** 2
             self._planeless[1] = across / (np.sqrt(2 * np.pi) * search.noise * search.extent)
 
     def run(self, rng: np.random.Generator, start: Array | None = None) -> Reading:
@@ -95,12 +95,12 @@ class Sequence:
             best = better
         return self._pruned(best)
 
-    def settled(self, planes: Array, refit: bool = True) -> Reading:
+    def settled(self, planes: Array) -> Reading:
         """Expectation-maximisation from the homographies `planes` (K, 3, 3)."""
-        near, shares = self._near[:, :_NEIGHBOURS], None
+        near, shares = self._near[:, :_NEIGHBOURS], self._planeless
         weights = self._weight(homographies.errors(planes, self._a, self._b))
         for turn in range(self._search.rounds):
-            if shares is not None and refit and len(planes):
+            if turn and len(planes):
                 planes = self._fit(shares[_NO_PLANE:] * weights)
                 weights = self._weight(homographies.errors(planes, self._a, self._b))
             likelihoods = np.vstack([self._planeless, self._density(weights)])
@@ -157,8 +157,8 @@ class Sequence:
         return reading
 
     def _weight(self, errors: Array) -> Array:
-        return 1 / (1 + (errors / self._search.noise) ** 2 / _TAIL)
+        return 1 / (1 + (errors / self._search.noise) ** 2 / 3)
 
     def _density(self, weights: Array) -> Array:
-        """Student's distribution in two dimensions, from `_weight`."""
-        return weights ** (_TAIL / 2 + 1) / (2 * np.pi * self._search.noise**2)
+        """Student's, with 3 degrees of freedom: walls have sills and ledges, and lenses distort."""
+        return np.square(weights) * np.sqrt(weights) / (2 * np.pi * self._search.noise**2)

@@ -13,7 +13,7 @@ from partlift.render import lettering
 from partlift.render.overlay import Colour, Overlay
 
 # Light, to stand out from their dark rims and carry dark text. None is the red of an occluded point.
-_PALETTE: tuple[Colour, ...] = (
+PALETTE: tuple[Colour, ...] = (
     (64, 224, 255),
     (255, 214, 64),
     (140, 240, 120),
@@ -43,7 +43,7 @@ def draw(pixels: Pixels, detections: Iterable[Detection], categories: Iterable[C
     colours = []
     for found in reversed(best_first):
         index, edges = known.get(found.category, (0, ()))
-        colours.append(_PALETTE[(index if found.track_id is None else found.track_id) % len(_PALETTE)])
+        colours.append(PALETTE[(index if found.track_id is None else found.track_id) % len(PALETTE)])
         _draw_object(picture, found, edges or neighbour_edges(found.shape_3d), colours[-1], photo_px)
     taken: list[Box] = []
     for found, colour in zip(best_first, reversed(colours), strict=True):

@@ -1,0 +1,95 @@
+"""A table of matches between two photos."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+
+from partlift.arrays import Array
+from partlift.data import documents, limits
+from partlift.errors import InputError
+
+_HEADERS = (("xa", "ya", "xb", "yb"), ("x1", "y1", "x2", "y2"), ("x0", "y0", "x1", "y1"))
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_MARGIN = 0.02  # Of a photo's side: how far outside it a point may lie.
+
+
+def read(path: Path) -> Array:
+    """(N, 4) xa, ya, xb, yb. Those four columns need no header; any others need one."""
+    lines = documents.read_text(path, limits.MATCHES_FILE_BYTES).splitlines()
+    kept = [(n, line.strip(" ")) for n, line in enumerate(lines, 1) if re.match(r"[\s,;\"]*[^\s,;\"]", line)]
+    middle = kept[len(kept) // 2][1] if kept else ""
+    delimiter = next((each for each in ";\t," if each in middle), " ")
+    try:
+        rows = [
+            (
+                n,
+                [
+                    cell.strip()
+                    for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                ],
+            )
+            for n, line in kept
+        ]
+    except csv.Error as error:
+        raise InputError(f"{path} is not a table: {error}. Save it as CSV.") from error
+    start, columns = _header([cells for _, cells in rows])
+    data = [(n, cells) for n, cells in rows[start:] if not cells[0].startswith("#")]
+    if not data:
+        raise InputError(
+            f"{path} holds no match. Give a line of xa,ya,xb,yb for each, or leave out --matches."
+        )
+    width = max(columns) + 1 if not start else len(rows[start - 1][1])
+    return np.array([_match(cells, columns, width, f"{path}: line {n}") for n, cells in data])
+
+
+def checked(matches: object, sizes: Array, name: object) -> Array:
+    """`matches` as (N, 4) numbers that lie in photos of the widths and heights `sizes` (4,)."""
+    try:
+        table = np.array(matches, float)
+    except (TypeError, ValueError):
+        table = np.zeros(0)
+    if table.ndim != 2 or table.shape[1] != 4 or not np.isfinite(table).all():
+        raise InputError(f"{name} must be a CSV file or an array (N, 4) of xa, ya, xb, yb.")
+    if len(table) > limits.MATCHES:
+        raise InputError(
+            f"{name} has {len(table):,} matches, and the limit is {limits.MATCHES:,}. Keep fewer."
+        )
+    outside = np.argwhere(np.abs(table / sizes - 0.5) > 0.5 + _MARGIN)
+    if len(outside):
+        row, column = outside[0]
+        width, height = sizes.reshape(2, 2)[column // 2]
+        raise InputError(
+            f"{name}: match {row + 1} has {_HEADERS[0][column]} {table[row, column]:g}, outside its photo of "
+            f"{width} x {height} pixels. Give the photos that were matched, in order and at the same size."
+        )
+    if len(table) and table.max() <= 1 < sizes.min():
+        raise InputError(f"{name}: every number is at most 1. Give pixels, not shares of the photo's side.")
+    return table
+
+
+def _header(rows: list[list[str]]) -> tuple[int, list[int]]:
+    """The first row after the header, or 0 where there is none, and the columns of xa, ya, xb and yb."""
+    for index, cells in enumerate(rows):
+        names = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
+        for header in _HEADERS:
+            if set(header) <= set(names):
+                return index + 1, [names.index(name) for name in header]
+    return 0, [0, 1, 2, 3]
+
+
+def _match(cells: list[str], columns: list[int], width: int, place: str) -> list[float]:
+    if len(cells) <= max(columns) or any(cells[width:]):
+        raise InputError(
+            f"{place} has {len(cells)} value(s), and {width} are expected. Give each match as xa,ya,xb,yb, "
+            "or name those columns in a header."
+        )
+    # A comma that is left within a value is a decimal one.
+    values = [cells[column].replace(",", ".") for column in columns]
+    for column, value in zip(columns, values, strict=True):
+        if not _NUMBER.fullmatch(value):
+            raise InputError(
+                f'{place}: "{cells[column][:40]}" is not a number. Correct it. A header must be xa,ya,xb,yb.'
+            )
+    return [float(value) for value in values]
