@@ -20,6 +20,7 @@ _STRANGERS = 0.5  # How many neighbours the shares of the whole picture count as
 _SAMPLED_WITHIN = (8, 16, 48)  # A sample's matches are among this many nearest to its first.
 _NO_PLANE = 2  # The columns for a false match, and for a true one on no plane, come before the planes'.
 _MOST_PLANES = 24
+_PARALLAX = 0.2  # Of the extent: the stretch of its epipolar line on which a true match may lie.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Sequence:
         if fundamental is not None:
             self._fit = homographies.Compatible(fundamental, a, b)
             across = self._weight(epipolar.errors(fundamental, a, b)) ** 2
-            self._planeless[1] = across / (np.sqrt(2 * np.pi) * search.noise * search.extent)
+            self._planeless[1] = across / (np.sqrt(2 * np.pi) * search.noise * _PARALLAX * search.extent)
 
     def run(self, rng: np.random.Generator, start: Array | None = None) -> Reading:
         """The best reading that is found, from no planes or from the homographies `start`."""
