@@ -64,6 +64,7 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text):
         ("1,2,3,4\n1,2,3\n1,2,3,4", "line 2 has 3"),
         ("0,1,2,3,4\n", "line 1 has 5"),
         ("xa,ya,xb,yb\n1,2,nan,4\n", 'line 2: "nan"'),
+        ("#N/A,2,3,4\n1,2,3,4", "line 1: .#N/A"),
         ("1,2,900,4\n", "xb 900, outside its photo of 640 x 480"),
         ("0.1,0.2,0.3,0.4\n", "Give pixels"),
     ],

@@ -35,7 +35,7 @@ def read(path: Path) -> Array:
     except csv.Error as error:
         raise InputError(f"{path} is not a table: {error}. Save it as CSV.") from error
     start, columns = _header([cells for _, cells in rows])
-    data = [(n, cells) for n, cells in rows[start:] if not cells[0].startswith("#")]
+    data = [(n, cells) for n, cells in rows[start:] if cells[0].split()[:1] != ["#"]]
     if not data:
         raise InputError(
             f"{path} holds no match. Give a line of xa,ya,xb,yb for each, or leave out --matches."
