@@ -26,6 +26,7 @@ _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
     "symmetry": _WITH_LANDMARKS,
     "drop": _WITH_LANDMARKS,
     "unlabelled": _WITH_LANDMARKS,
+    "update": ("morphing",),
     "preset": ("synthesis", "linear"),
     "parts": ("synthesis", "linear"),
     "shape_set": ("synthesis", "linear"),
@@ -83,6 +84,7 @@ class TrainOptions(ShapeOptions):
         preset: `fast` detects eight times as fast as `normal`, and less well; `best` is the reverse.
         background: A folder of photos that are known not to show the object.
         unlabelled: A folder of photos or a video, which the model labels itself and then learns from too.
+        update: A `morphing` model to go on from. It learns the new photos, and needs none of its old ones.
         effort: Scales the time that training takes. 0.25 gives a quick, rougher model.
         features: What photos are described by. By default `dinov2`; `hog` needs no download.
         method: The detection method.
@@ -97,6 +99,7 @@ class TrainOptions(ShapeOptions):
     preset: Preset | None = None
     background: Path | None = None
     unlabelled: Path | None = None
+    update: Path | None = None
     effort: float = 1.0
     features: FeatureName | None = None
     method: Method = "synthesis"
@@ -108,6 +111,8 @@ class TrainOptions(ShapeOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.update is not None and self.method == "synthesis":
+            object.__setattr__(self, "method", "morphing")
         _one_of("preset", self.preset or "normal", get_args(Preset))
         _one_of("features", self.features or "hog", get_args(FeatureName))
         _one_of("method", self.method, get_args(Method))
@@ -128,6 +133,10 @@ class TrainOptions(ShapeOptions):
                 raise InputError(
                     f"--{field.name.replace('_', '-')} does not apply to {chosen}. Leave it out."
                 )
+
+    @property
+    def needs_landmarks(self) -> bool:
+        return self.detector in _WITH_LANDMARKS
 
     @property
     def detector(self) -> Detector:

@@ -1,5 +1,6 @@
 """Training a model."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from partlift.model.model import Model
 from partlift.options import Device, RuntimeOptions, TrainOptions
 from partlift.progress import Progress, silent
 from partlift.training import trainer
+from partlift.training.views import folders
+from partlift.training.views import trainer as view_trainer
 
 
 def train(
@@ -25,7 +28,8 @@ def train(
     """Learn the 3D shape and the look of the objects that `data` labels.
 
     Args:
-        data: A label file or folder in any supported format.
+        data: A label file or folder in any supported format. For the methods `linkage` and `morphing`, a
+            folder CATEGORY/INSTANCE/photo, where the instance `walkaround` is in order.
         output: Where to save the model, if anywhere. It is checked before training starts.
         progress: Called with the name of a stage and the share of it that is done.
         weights: A folder with the feature network's weights, for a machine with no network.
@@ -33,22 +37,21 @@ def train(
         device: What runs the feature network: `cpu` or `cuda`.
         options: Those of `TrainOptions`, such as `preset`, `shape`, `category` and `seed`.
     """
-    settings, dataset = TrainOptions(**options), formats.read(data)
-    if output is not None:
-        refuse_overwrite(
-            output,
-            [
-                *dataset.files(),
-                settings.shape,
-                settings.shape_set,
-                settings.unlabelled or "",
-                *Path(weights or "").glob("*.safetensors"),
-            ],
-        )
-        require_writable(output)
-    model = trainer.train(
-        dataset, settings, RuntimeOptions(weights=weights, threads=threads, device=device), progress
+    settings, runtime = (
+        TrainOptions(**options),
+        RuntimeOptions(weights=weights, threads=threads, device=device),
     )
+    if settings.needs_landmarks:
+        dataset = formats.read(data)
+        read, job = list(dataset.files()), partial(trainer.train, dataset)
+    else:
+        albums = folders.read(data.source if isinstance(data, Dataset) else data, settings.category)
+        read, job = [path for album in albums for path in album.files()], partial(view_trainer.train, albums)
+    if output is not None:
+        named = [settings.shape, settings.shape_set, settings.unlabelled or ""]
+        refuse_overwrite(output, [*read, *named, *Path(weights or "").glob("*.safetensors")])
+        require_writable(output)
+    model = job(settings, runtime, progress)
     if output is not None:
         model.save(output)
     return model

@@ -26,6 +26,7 @@ def train(
     ----------
     data
         A label file or folder: COCO, YOLO pose, CVAT, LabelMe, Label Studio or dlib imglab.
+        For `linkage` and `morphing`: a folder CATEGORY/INSTANCE/photo, one instance named `walkaround`.
     output
         The model file to write.
     """

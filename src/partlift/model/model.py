@@ -138,7 +138,8 @@ class Model:
         grids = self.grids  # Loading them is no photo's time.
         deadline = time.perf_counter() + (settings.budget_ms or math.inf) / 1000
         with serial_blas():
-            yield Look(picture.pixels, camera, grids, self.stored.scales, settings.templates, deadline)
+            scales, heads = self.stored.scales, self.stored.heads
+            yield Look(picture.pixels, camera, grids, scales, settings.templates, deadline, heads)
 
     @cached_property
     def grids(self) -> Grids:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -28,6 +28,7 @@ class Look:
     scales: Scales
     templates: int | None = None  # The most shapes to render in a search.
     deadline: float = math.inf  # When the search is to stop, by `time.perf_counter`.
+    heads: Sequence[Any] = ()  # All the model's, for a method whose categories compete for an object.
     _known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property

@@ -1,5 +1,6 @@
 """Detections drawn on their photo: the one picture behind `--draw`, videos, reports and the demo."""
 
+import colorsys
 from collections.abc import Iterable, Sequence
 from itertools import product
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from partlift.arrays import Array, Box, Pixels, Points3D
 from partlift.data.dataset import Category
-from partlift.data.detection import Detection
+from partlift.data.detection import Detection, Part
 from partlift.geometry import boxes
 from partlift.render import lettering
 from partlift.render.overlay import Colour, Overlay
@@ -34,7 +35,8 @@ def draw(pixels: Pixels, detections: Iterable[Detection], categories: Iterable[C
 
     A visible landmark is a white dot, a self-occluded one a ring at the end of dashed lines, and one that
     something else hides a red cross. The halo round a landmark has the radius `sigma`. The axes are the
-    object's x (forward, red), y (left, green) and z (up, blue). A track keeps its colour.
+    object's x (forward, red), y (left, green) and z (up, blue). A track keeps its colour. A model
+    without landmarks shows its parts, each `id` in a colour of its own, fainter the lower its score.
     """
     picture = np.array(pixels, order="C")
     known = {category.name: (index, category.edges) for index, category in enumerate(categories)}
@@ -72,7 +74,7 @@ def _draw_object(
     stroke = max(min(photo_px / 300, side / 70), photo_px / 900, 0.85)
     usable = (np.abs(found.keypoints[:, :2]) < _FAR_PX).all(axis=1)
     points = found.keypoints[:, :2]
-    extent = np.vstack([points[usable], box[:2], box[:2] + box[2:]])
+    extent = np.vstack([points[usable], box[:2], box[:2] + box[2:], *(part.polygon for part in found.parts)])
     reach = side / 8 + 8 * stroke
     sheet = Overlay(picture, extent.min(axis=0) - reach, extent.max(axis=0) + reach)
 
@@ -82,6 +84,7 @@ def _draw_object(
             usable[index] and radii[index] > 2 * stroke
         ):  # Wide halos are fainter, or they would veil the object.
             sheet.circle(points[index], radii[index], colour, opacity=min(0.008 * side / radii[index], 0.25))
+    _draw_parts(sheet, found.parts, stroke)
     _draw_box(sheet, box, colour, stroke)
     states = found.visibility or tuple("visible" if v == 2 else "occluded" for v in found.keypoints[:, 2])
     _draw_wireframe(
@@ -92,6 +95,18 @@ def _draw_object(
     for index in sorted(np.flatnonzero(usable), key=lambda index: states[index] == "visible"):
         _draw_landmark(sheet, points[index], states[index], colour, stroke)
     sheet.press()
+
+
+def part_colour(number: int) -> Colour:
+    """Hues by the golden angle, so that parts with neighbouring numbers differ most."""
+    red, green, blue = colorsys.hsv_to_rgb(number * 0.381966 % 1, 0.85 - 0.25 * (number % 2), 1)
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+def _draw_parts(sheet: Overlay, parts: Sequence[Part], stroke: float) -> None:
+    for part in sorted(parts, key=lambda part: part.score):
+        for a, b in zip(part.polygon, np.roll(part.polygon, -1, axis=0), strict=True):
+            sheet.line(a, b, part_colour(part.id), stroke, opacity=0.35 + 0.6 * part.score)
 
 
 def _draw_box(sheet: Overlay, box: Box, colour: Colour, stroke: float) -> None:
