@@ -27,10 +27,9 @@ class Calibration:
         """Platt's scaling under a prior, and the gain at which sigma covers 90% of `objects`' landmarks."""
         inputs, start = np.column_stack([evidence, np.ones(len(evidence))]), np.array([1.0, 0.0])
         line = start
-        for _ in range(100):  # Half steps, which cannot swing to and fro.
-            line = (
-                line + logistic_step(line[None], inputs[None], hits[None], 1.0, start, _PRIOR_SIGMA)[0]
-            ) / 2
+        for _ in range(100):
+            stepped = logistic_step(line[None], inputs[None], hits[None], 1.0, start, _PRIOR_SIGMA)[0]
+            line = (line + stepped) / 2  # Whole steps could swing to and fro.
         gain = np.percentile(errors_in_sigmas, 90) / SIGMAS_FOR_90_PERCENT if len(errors_in_sigmas) else 1.0
         gain = max(gain, 0.1) ** (objects / (objects + _PRIOR_OBJECTS))
         return cls(max(float(line[0]), 0.3), float(line[1]), float(gain))

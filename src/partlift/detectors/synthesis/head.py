@@ -56,7 +56,7 @@ class Head:
         proposals = self.propose(look, min_score)
         confirmed = [
             sighting
-            for box, score in zip(proposals.boxes, proposals.scores, strict=True)
+            for box, score in look.in_time(zip(proposals.boxes, proposals.scores, strict=True))
             if (sighting := self.confirm(look, box, score, min_score))
         ]
         return distinct(confirmed)
