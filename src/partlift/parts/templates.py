@@ -84,10 +84,11 @@ class Templates:
         return replace(self, **columns)
 
     def in_camera(self, shape: ShapeModel) -> Points3D:
-        """The points (V, P, 3) in the camera's frame, in units of the distance; eq. 3.2."""
+        """The points (V, P, 3) in the camera's frame; eq. 3.2."""
         distances = np.broadcast_to(self.distance if self.distances is None else self.distances, len(self))
         points = Pose(self.views, distances[:, None] * (0, 0, 1)).apply(self._instances(shape))
-        return np.maximum(points / distances[:, None, None], (-np.inf, -np.inf, _LEAST_DEPTH))
+        points[..., 2] = np.maximum(points[..., 2], _LEAST_DEPTH * distances[:, None])
+        return points
 
     def render(self, shape: ShapeModel) -> Points2D:
         """Where the points (V, P, 2) appear under a focal length of 1; eq. 3.5."""
