@@ -14,7 +14,8 @@ _FEWEST = 5
 _BORDER = 0.02  # Of the box. A side this near the photo's border says where the photo ends, not the object.
 
 
-def _free(box: Box, frame: Box) -> Array:
+def free_sides(box: Box, frame: Box) -> Array:
+    """(..., 4) whether the left, top, right and bottom are the object's own, and not the photo's."""
     return boxes.room(box, frame) > np.maximum(_BORDER * box[..., 2:][..., _AXES], 2)
 
 
@@ -30,7 +31,7 @@ class Outline:
         """From N objects' parts (N, P, 2), their boxes and their photos' frames."""
         outermost = np.concatenate([points_px.min(axis=1), points_px.max(axis=1)], axis=-1)
         gaps, offsets, sigmas = (outermost - boxes.sides(labelled)) / labelled[:, 2:][:, _AXES], [], []
-        for gap, free in zip(gaps.T, _free(labelled, frames).T, strict=True):
+        for gap, free in zip(gaps.T, free_sides(labelled, frames).T, strict=True):
             known = free.sum() >= _FEWEST
             low, middle, high = np.percentile(gap[free], [10, 50, 90]) if known else (0, 0, 0)
             offsets.append(middle)
@@ -57,7 +58,7 @@ class Outline:
             boxes.sides(box) + self.offsets * spans,
             (np.hypot(self.sigmas, doubt) * spans + 0.5) ** -2,
         )
-        for side in np.flatnonzero(_free(box, frame)):
+        for side in np.flatnonzero(free_sides(box, frame)):
             along = expected_px[..., _AXES[side]]
             part = along.argmin(axis=1) if side < 2 else along.argmax(axis=1)
             wanted = expected_px[rows, part]
