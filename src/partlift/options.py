@@ -16,6 +16,7 @@ Parts: TypeAlias = Literal["network", "linear"]
 # The packages of `partlift.detectors`: a method each, and `linear` for synthesis with linear parts.
 Detector: TypeAlias = Literal["synthesis", "linear", "trees", "linkage", "morphing"]
 
+Structure: TypeAlias = Literal["mixture", "local", "view-tree", "view-star", "dpm"]
 Strategy: TypeAlias = Literal["varied", "exemplar", "parametric"]
 
 _MOST_TEMPLATES = 10_000  # Quantising them takes time with the square of their number.
@@ -32,7 +33,9 @@ _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
     "shape_set": ("synthesis", "linear"),
     "templates": ("synthesis", "linear"),
     "no_retrain": ("synthesis", "linear"),
-    "no_wrong_shapes": ("linear",),
+    "no_wrong_shapes": ("linear", "trees"),
+    "structure": ("trees",),
+    "no_refinement": ("trees",),
 }
 
 
@@ -94,6 +97,9 @@ class TrainOptions(ShapeOptions):
         templates: The most shapes that the model keeps.
         no_retrain: Use the shapes of the `--shape-set` file in detection alone, and not in training.
         no_wrong_shapes: Do not teach linear parts that an object's true shape outscores wrong ones.
+        structure: For `trees`: a `mixture` of trees, one tree with `local` mixtures, a tree or a star for
+            each view, or a `dpm` with latent parts, which finds boxes alone.
+        no_refinement: For `trees`: leave the landmarks where the tree puts them, and not on the 3D shape.
     """
 
     preset: Preset | None = None
@@ -108,6 +114,8 @@ class TrainOptions(ShapeOptions):
     templates: int | None = None
     no_retrain: bool = False
     no_wrong_shapes: bool = False
+    structure: Structure = "mixture"
+    no_refinement: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -115,6 +123,7 @@ class TrainOptions(ShapeOptions):
             object.__setattr__(self, "method", "morphing")
         _one_of("preset", self.preset or "normal", get_args(Preset))
         _one_of("features", self.features or "hog", get_args(FeatureName))
+        _one_of("structure", self.structure, get_args(Structure))
         _one_of("method", self.method, get_args(Method))
         _one_of("parts", self.parts or "network", get_args(Parts))
         if not 0.01 <= self.effort <= 10:
@@ -154,6 +163,7 @@ class DetectOptions:
         category: Look only for these categories.
         templates: The most shapes to render in a search. Fewer are faster.
         budget_ms: Stop searching a photo after this long, and answer with what the coarser search found.
+        fps: The frames a second of a folder of frames, or of a live camera whose frames may be dropped.
     """
 
     min_score: float = 0.5
@@ -162,6 +172,7 @@ class DetectOptions:
     category: Sequence[str] = ()
     templates: int | None = None
     budget_ms: float | None = None
+    fps: float | None = None
 
     def __post_init__(self) -> None:
         _as_names(self, "category")
@@ -171,6 +182,8 @@ class DetectOptions:
             raise InputError(f"--templates is {self.templates}, and must be at least 1.")
         if self.budget_ms is not None and not self.budget_ms > 0:
             raise InputError(f"--budget-ms is {self.budget_ms}, and must be above 0.")
+        if self.fps is not None and not 0.001 <= self.fps <= 100_000:
+            raise InputError(f"--fps is {self.fps}, and must be from 0.001 to 100000.")
 
 
 @dataclass(frozen=True, kw_only=True)

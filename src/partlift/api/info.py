@@ -1,11 +1,21 @@
 """What a model holds, and how good it is likely to be."""
 
+import re
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
 from partlift.api.load import load, model_file
+from partlift.arrays import Pixels
+from partlift.data import encoding, outputs
 from partlift.data.dataset import Category
 from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite, write_bytes
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut, Tally
+from partlift.parts.head import Head
 from partlift.shape.morphable import ShapeModel, box_of
 
 _FEW_PHOTOS = 10
@@ -18,24 +28,59 @@ _FIGURES = {
 }
 
 
-def info(model: PathLike | Model, *, mesh: PathLike | None = None) -> str:
-    """Describe a model. `mesh` names a `.glb` file for its mean shapes, with their bases as morph targets."""
+def info(model: PathLike | Model, *, mesh: PathLike | None = None, draw: PathLike | None = None) -> str:
+    """Describe a model.
+
+    Args:
+        model: A model, its file, or the name of a bundled one.
+        mesh: A `.glb` file for its mean shapes, with their bases as morph targets.
+        draw: A folder for pictures of what it has learned, each named `CATEGORY-WHAT.png`.
+    """
     opened = load(model)
+    own_file = [] if isinstance(model, Model) else [model_file(model)]
+    if draw is not None:
+        _draw(opened, Path(draw), own_file)
     if mesh is not None:
         from partlift.render.mesh import shapes_glb
 
         if not str(mesh).lower().endswith(".glb") or not opened.shapes:
             raise InputError(f"{mesh}: --mesh needs a name that ends in .glb, and a model with landmarks.")
-        refuse_overwrite(mesh, [] if isinstance(model, Model) else [model_file(model)])
+        refuse_overwrite(mesh, own_file)
         write_bytes(mesh, shapes_glb(opened.shapes, opened.categories))
     stored, features = opened.stored, opened.stored.features
     lines = [f"Features: {features.name} ({features.precision}, revision {features.revision[:12]})"]
-    for category in opened.categories:
-        lines += ["", category.name, *_shape_lines(category, opened.shapes.get(category.name))]
+    for head in stored.heads:
+        category = head.category
+        lines += ["", category.name, *_shape_lines(category, head.shape)]
+        lines += _ask(opened, "summary", head) or []
         if category.name in stored.tallies:
             lines += _tally_lines(stored.tallies[category.name])
         lines += _held_out_lines(stored.held_out.get(category.name))
     return "\n".join(lines)
+
+
+def _ask(model: Model, question: str, head: Head) -> Any:
+    """The answer of a function of `detectors.NAME.pictures`, or None if the detector has no such function."""
+    name = f"partlift.detectors.{model.stored.detector}.pictures"
+    answer = getattr(import_module(name), question, None) if find_spec(name) else None
+    return answer(head) if answer else None
+
+
+def _pictures(model: Model, head: Head) -> dict[str, Pixels]:
+    return _ask(model, "pictures", head) or {}
+
+
+def _draw(model: Model, folder: Path, inputs: Sequence[PathLike]) -> None:
+    pictures = [
+        (re.sub(r"[/\\]", "_", f"{head.category.name}-{name}.png"), pixels)
+        for head in model.stored.heads
+        for name, pixels in _pictures(model, head).items()
+    ]
+    if not pictures:
+        raise InputError("--draw: this model has no templates, parts or 3D shape to draw. Leave it out.")
+    with outputs.filling(folder, map(Path, inputs)) as scratch:
+        for path, (_, pixels) in zip(outputs.output_paths(n for n, _ in pictures), pictures, strict=True):
+            encoding.save(pixels, scratch / path)
 
 
 def _shape_lines(category: Category, shape: ShapeModel | None) -> list[str]:

@@ -38,6 +38,12 @@ class Outline:
             sigmas.append(max((high - low) / 2.56, _LEAST_SIGMA) if known else _UNKNOWN_SIGMA)
         return cls(np.array(offsets, float), np.array(sigmas))
 
+    def box(self, points_px: Points2D) -> Box:
+        """The boxes (..., 4) that objects with these parts (..., P, 2) usually have."""
+        low, high = points_px.min(axis=-2), points_px.max(axis=-2)
+        spans = (high - low) / np.maximum(1 + self.offsets[2:] - self.offsets[:2], 0.1)
+        return np.concatenate([low - self.offsets[:2] * spans, spans], axis=-1)
+
     def joined(
         self,
         box: Box,

@@ -40,6 +40,7 @@ class Syllabus:
         layout: Its parts.
         pyramid: The features.
         samples: The positive examples. Their geometry may all be used.
+        copies: How many of them one object gives, or its mirror image.
         held_out: The photos whose features must not be used to choose `Student.start`.
         covariance: (D, D) of patches anywhere in a photo.
         options: The user's.
@@ -50,6 +51,7 @@ class Syllabus:
     layout: Layout | None
     pyramid: Pyramid
     samples: Sequence[Sample]
+    copies: float
     held_out: Collection[Photo]
     covariance: Array
     options: TrainOptions

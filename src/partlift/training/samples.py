@@ -10,6 +10,7 @@ from partlift.data.dataset import Photo
 from partlift.geometry import boxes
 from partlift.learning.embedding import Embedding
 from partlift.parts.grids import Grids
+from partlift.parts.layout import Layout
 from partlift.parts.levels import Level
 from partlift.parts.look import Look
 from partlift.parts.numbering import Numbering
@@ -57,6 +58,11 @@ def is_teachable(example: Example) -> bool:
     return size_px(example) < _MOST_HIDDEN * np.hypot(*example.box[2:])
 
 
+def is_mirrored(layout: Layout | None) -> bool:
+    """Whether mirror images are samples too: always, if there are no landmarks to renumber."""
+    return layout is None or layout.shape.mirror is not None
+
+
 def embedding_cells(grids: Grids, geometry: Geometry, look: Look, scene: Scene) -> Array:
     """Raw features (N, C) of a photo: half from its objects, since they are what must be told apart."""
     rng, box = np.random.default_rng(0), scene.examples[0].box
@@ -91,7 +97,7 @@ class Sampler:
         self, look: Look, scene: Scene, example: Example, copy: int, rng: np.random.Generator
     ) -> Sample:
         """Odd copies are mirrored, if the shape allows it, and all but the first two are turned."""
-        mirrors = self.numbering is not None and self.numbering.layout.shape.mirror is not None
+        mirrors = is_mirrored(self.numbering.layout if self.numbering else None)
         flip = np.array([-1.0 if mirrors and copy % 2 else 1.0, 1.0])
         turn_deg = rng.uniform(-self.turn_deg, self.turn_deg) if copy > mirrors else 0.0
         picture = Window(boxes.centre(example.box), flip, (0, 0), turn_deg)

@@ -86,8 +86,10 @@ class _School:
         backgrounds = examples.scenes(known, name, {})
         stacks += self._each(partial(self._stacked, pyramid), backgrounds, f"{name}: reading backgrounds")
         covariance = _patch_covariance([stack for _, stack in stacks], rng)
+        objects = sum(each.placement is not None or not layout for scene in scenes for each in scene.examples)
+        copies = len(positives) / objects / (1 + samples.is_mirrored(layout))
         syllabus = Syllabus(
-            category, learned, layout, pyramid, positives, set(held_out), covariance, material.options
+            category, learned, layout, pyramid, positives, copies, set(held_out), covariance, material.options
         )
         coach = Coach(self.enrol(syllabus, rng), self.pool, rng)
 

@@ -1,0 +1,104 @@
+"""How a linear detector goes over a photo: the whole pyramid, one box an object, and a close look."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from partlift.arrays import Array, Box
+from partlift.geometry import boxes
+from partlift.learning.calibration import Calibration
+from partlift.parts.alignment import Sighting
+from partlift.parts.layout import Layout
+from partlift.parts.levels import Level
+from partlift.parts.look import Look
+from partlift.parts.outline import Outline
+from partlift.parts.pyramid import Pyramid, is_dense
+from partlift.parts.readings import Readings, refined
+from partlift.parts.suppression import clusters, distinct
+
+# The placements on levels that score over a threshold and, if a box is given, keep to it.
+Search: TypeAlias = Callable[[list[Level], float, Box | None], Readings]
+
+_EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, -0.3  # From the SVM's score to log odds, before calibration.
+_FAINTEST = -1.1
+_MOST_OBJECTS = 100
+_SUPPORT = 0.5  # Placements that score this much less than an object's best still say where it is.
+_MOST_RAISE = 0.3  # What a close look can add to a score, so that faint objects need none.
+_SIZES = np.array(
+    [1.65, 1.35, 1.14, 1.0, 0.88, 0.77]
+)  # Of an object, over its box's. It may be cut or hidden.
+_GIVEN_BOX_DOUBT, _FOUND_BOX_DOUBT = 0.01, 0.08  # How far off a box's sides are, as a share of it.
+_BOX_WEIGHT = 1.5  # What a placement loses that shares nothing with the box that it should fill.
+_PIECE_COVER = 0.75  # Of a box inside a better one, which is then a piece of the same object.
+
+
+def _evidence(scores: Array | float) -> Array:
+    return _EVIDENCE_SLOPE * (np.asarray(scores) - _EVIDENCE_MIDDLE)
+
+
+@dataclass(frozen=True, eq=False)
+class Scanner:
+    """`layout` is None for boxes alone. Unless it `refines`, the 3D fit leaves the landmarks as they are."""
+
+    pyramid: Pyramid
+    layout: Layout | None
+    outline: Outline
+    calibration: Calibration
+    refines: bool = True
+
+    def find(self, search: Search, look: Look, min_score: float) -> list[Sighting]:
+        dense, odds = is_dense(look.grids), np.clip(min_score, 1e-9, 1 - 1e-9)
+        evidence = (np.log(odds / (1 - odds)) - self.calibration.offset) / self.calibration.slope
+        least = max(evidence / _EVIDENCE_SLOPE + _EVIDENCE_MIDDLE - (0 if dense else _MOST_RAISE), _FAINTEST)
+        found = search(self.pyramid.of_photo(look).levels(), least - _SUPPORT, None)
+        found = replace(found, boxes=boxes.intersection(found.boxes, look.frame))
+        found, sightings = found[(found.boxes[:, 2:] >= 1).all(axis=1)], list[Sighting]()
+        taken = np.zeros((0, 4))
+        for group in clusters(found.boxes, found.scores, _MOST_OBJECTS):
+            score = float(found.scores[group[0]])
+            if score < least:
+                break
+            own = found[group[found.scores[group] > score - _SUPPORT]]
+            box = _agreed(own)
+            if (boxes.covered(box, taken) > _PIECE_COVER).any():
+                continue
+            taken = np.vstack([taken, box])
+            if not dense:  # A network's levels are blurred, so it looks again.
+                own, closely = self._close(search, look, box, _BOX_WEIGHT / 3)
+                score, box = min((score + closely) / 2, score + _MOST_RAISE), (box + _agreed(own)) / 2
+            if self._probability(score) >= min_score:
+                sightings.append(self._sighting(own, look, box, score, _FOUND_BOX_DOUBT))
+        return distinct(sightings)
+
+    def align(self, search: Search, look: Look, box: Box) -> Sighting:
+        found, score = self._close(search, look, box, _BOX_WEIGHT)
+        return self._sighting(found, look, box, score, _GIVEN_BOX_DOUBT)
+
+    def _close(self, search: Search, look: Look, box: Box, weight: float) -> tuple[Readings, float]:
+        """The placements in a box, scored also by how well they fill it, and the best one's own score."""
+        found = search(self.pyramid.of_box(look, box, _SIZES * np.hypot(*box[2:])).levels(), -np.inf, box)
+        seen = boxes.intersection(
+            found.boxes, boxes.around(boxes.corners(np.array([look.frame, box])).reshape(-1, 2))
+        )
+        scores = found.scores - weight * (1 - boxes.iou(seen, box))
+        return replace(found, scores=scores, boxes=seen), float(found.scores[scores.argmax()])
+
+    def _probability(self, score: float) -> float:
+        return float(self.calibration.probability(_evidence(score)))
+
+    def _sighting(self, found: Readings, look: Look, box: Box, score: float, doubt: float) -> Sighting:
+        probability = self._probability(score)
+        if self.layout is None:
+            return Sighting(box, probability, None)
+        alignment = refined(found, self.layout, self.outline, look, box, doubt, self.refines)
+        lost = 1 - (1 - alignment.lost) * (1 + probability) / 2
+        return Sighting(
+            box, probability, replace(alignment, lost=lost, sigma_gain=self.calibration.sigma_gain)
+        )
+
+
+def _agreed(found: Readings) -> Box:
+    """The mean box of one object's placements."""
+    return np.average(found.boxes, axis=0, weights=np.exp(5 * (found.scores - found.scores.max())))
