@@ -2,7 +2,7 @@
 
 import colorsys
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -26,23 +26,29 @@ PALETTE: tuple[Colour, ...] = (
 )
 _DARK, _WHITE, _RED = (16, 20, 28), (255, 255, 255), (255, 64, 64)
 _AXES: tuple[Colour, ...] = ((255, 72, 72), (72, 220, 88), (72, 132, 255))  # x, y, z, as in RViz
+_GROUND, _GROUND_SQUARES = (150, 255, 170), 6  # Squares along the longest side.
 _LONGEST_NAME = 40
 _FAR_PX = 1e9  # A landmark farther out than this, or not a number, is left out.
 
 
-def draw(pixels: Pixels, detections: Iterable[Detection], categories: Iterable[Category]) -> Pixels:
+def draw(
+    pixels: Pixels, detections: Iterable[Detection], categories: Iterable[Category], ground: bool = False
+) -> Pixels:
     """A copy of the photo with each detection's box, wireframe, landmarks, axes and label.
 
     A visible landmark is a white dot, a self-occluded one a ring at the end of dashed lines, and one that
     something else hides a red cross. The halo round a landmark has the radius `sigma`. The axes are the
     object's x (forward, red), y (left, green) and z (up, blue). A track keeps its colour. A model
     without landmarks shows its parts, each `id` in a colour of its own, fainter the lower its score.
+    With `ground`, a grid shows the plane under each 3D shape, as in Hejrati (2015), figure 2.2.
     """
     picture = np.array(pixels, order="C")
     known = {category.name: (index, category.edges) for index, category in enumerate(categories)}
     photo_px = float(np.sqrt(picture.shape[0] * picture.shape[1]))
     best_first = sorted(detections, key=lambda found: -found.score)
     colours = []
+    for found in best_first if ground else ():
+        _draw_ground(picture, found, max(photo_px / 500, 0.85))
     for found in reversed(best_first):
         index, edges = known.get(found.category, (0, ()))
         colours.append(PALETTE[(index if found.track_id is None else found.track_id) % len(PALETTE)])
@@ -107,6 +113,24 @@ def _draw_parts(sheet: Overlay, parts: Sequence[Part], stroke: float) -> None:
     for part in sorted(parts, key=lambda part: part.score):
         for a, b in zip(part.polygon, np.roll(part.polygon, -1, axis=0), strict=True):
             sheet.line(a, b, part_colour(part.id), stroke, opacity=0.35 + 0.6 * part.score)
+
+
+def _draw_ground(picture: Pixels, found: Detection, stroke: float) -> None:
+    """The plane through the shape's lowest landmark, at right angles to its upright axis."""
+    if found.intrinsics is None:
+        return
+    square = found.size.max() / _GROUND_SQUARES
+    counts = np.ceil(found.size[:2] / 2 / square).astype(int) + 1
+    plane = np.stack(
+        np.meshgrid(*(square * np.arange(-n, n + 1) for n in counts), -found.size[2] / 2), axis=-1
+    )
+    in_camera = found.pose.apply(plane[:, :, 0])
+    points = found.intrinsics.project(np.where(in_camera[..., 2:] > square / 4, in_camera, np.nan))
+    sheet = Overlay(picture, np.zeros(2), np.array(picture.shape[1::-1]))
+    for line in (*points, *points.swapaxes(0, 1)):
+        for a, b in pairwise(line[(np.abs(line) < _FAR_PX).all(axis=1)]):
+            sheet.line(a, b, _GROUND, stroke, opacity=0.6)
+    sheet.press()
 
 
 def _draw_box(sheet: Overlay, box: Box, colour: Colour, stroke: float) -> None:

@@ -19,7 +19,7 @@ def glyphs(templates: Array, components: Array) -> Pixels:
     """Pictures (F, side * CELL_PX, side * CELL_PX, 3) of templates (F, side, side, C).
 
     `components` (raw channels, c) made the first c channels. On HOG a stroke is an edge that the template
-    rewards. On a network a cell's colour is its weights' three main directions, and its brightness their size.
+    rewards. On a network a cell's colour is its weights' direction, and its brightness their size.
     """
     count, side = templates.shape[:2]
     weights = templates[..., : components.shape[1]].astype(np.float32)

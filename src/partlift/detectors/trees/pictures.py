@@ -22,10 +22,10 @@ _NAMES = {
 
 
 def summary(head: Head) -> list[str]:
-    forest = head.forest
+    forest, trees = head.forest, head.forest.springs[-1, TREE] + 1
     return [
         f"  Detector: {_NAMES[head.structure]}{'' if head.refines else ', with no 3D refinement'}",
-        f"  {forest.springs[-1, TREE] + 1} trees, {len(forest.parts)} templates, {len(forest.springs)} springs",
+        f"  {trees} tree(s), {len(forest.parts)} templates, {len(forest.springs)} springs",
     ]
 
 
