@@ -33,8 +33,7 @@ def _checksum(content: bytes, arrays: dict[str, Array]) -> str:
     return digest.hexdigest()
 
 
-def save(path: PathLike, kind: str, value: object) -> None:
-    """Write `value`, any tree of dataclasses, containers, JSON scalars and arrays, atomically."""
+def _encoded(value: object) -> tuple[bytes, dict[str, Array]]:
     arrays: dict[str, Array] = {}
 
     def name_of(leaf: Any) -> Any:
@@ -46,7 +45,17 @@ def save(path: PathLike, kind: str, value: object) -> None:
         arrays[name] = np.array(leaf, order="C")
         return name
 
-    content = msgspec.json.encode(value, enc_hook=name_of)
+    return msgspec.json.encode(value, enc_hook=name_of), arrays
+
+
+def checksum(value: object) -> str:
+    """Equal for values that `save` would write alike."""
+    return _checksum(*_encoded(value))
+
+
+def save(path: PathLike, kind: str, value: object) -> None:
+    """Write `value`, any tree of dataclasses, containers, JSON scalars and arrays, atomically."""
+    content, arrays = _encoded(value)
     header = _Header(FORMAT_VERSION, kind, _checksum(content, arrays), msgspec.Raw(content))
     write_bytes(path, safetensors.numpy.save(arrays, {"partlift": msgspec.json.encode(header).decode()}))
 

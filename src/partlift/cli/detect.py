@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import partlift
 from partlift.cli import terminal
-from partlift.cli.groups import METRIC, RESEARCH, Runtime
+from partlift.cli.groups import MACHINE, METRIC, RESEARCH, Runtime
 from partlift.options import RuntimeOptions
 
 
@@ -22,13 +22,16 @@ def detect(
     min_score: float = 0.5,
     boxes: bool = False,
     track: bool = False,
+    fps: float | None = None,
     category: tuple[str, ...] = (),
-    format: Literal["json", "csv", "kitti"] | None = None,
+    format: Literal["json", "jsonl", "csv", "kitti"] | None = None,
+    resume: bool = False,
     categorize: Path | None = None,
     camera: Annotated[str | None, Parameter(group=METRIC)] = None,
     size: Annotated[tuple[str, ...], Parameter(group=METRIC)] = (),
     templates: Annotated[int | None, Parameter(group=RESEARCH)] = None,
     budget_ms: Annotated[float | None, Parameter(group=RESEARCH)] = None,
+    cluster: Annotated[str | None, Parameter(group=MACHINE)] = None,
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Find objects in photos and videos, with their viewpoint and 3D shape.
@@ -40,7 +43,7 @@ def detect(
     inputs
         Photos, folders, videos or label files.
     output
-        The results file, .json or .csv. By default they are printed.
+        The results file, .json, .csv or, for a long run, .jsonl. By default they are printed.
     draw
         A folder for the photos and videos with the results drawn on them.
     mesh
@@ -51,10 +54,14 @@ def detect(
         Give one result for each box of a label file, with no search.
     track
         Take a folder's photos for the frames of a video.
+    fps
+        The frames a second of that folder. By default 10.
     category
         Look only for this category. May be repeated.
     format
         By default the output's suffix decides. KITTI labels are a folder.
+    resume
+        Go on from the .jsonl file of a run that was stopped.
     categorize
         A model from `categorize train`, which names each object's sub-category.
     camera
@@ -65,6 +72,8 @@ def detect(
         The most shapes to render in a search.
     budget_ms
         Stop searching a photo after this long, and answer with what was found.
+    cluster
+        Share the work out on Ray: `local`, or the HOST:PORT of a cluster.
     """
     with terminal.progress_bar() as progress:
         run = partlift.detect(
@@ -75,6 +84,7 @@ def detect(
             draw=draw,
             mesh=mesh,
             categorize=categorize,
+            cluster=cluster,
             progress=progress,
             min_score=min_score,
             camera=camera,
@@ -82,7 +92,8 @@ def detect(
             category=category,
             templates=templates,
             budget_ms=budget_ms,
+            fps=fps,
             **vars(runtime),
         )
-        run.save(output, format)
+        run.save(output, format, resume=resume)
     return 1 if run.failed else 0

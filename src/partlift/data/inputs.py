@@ -19,10 +19,14 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Inputs:
-    """Photos and videos, to be iterated over once. `label_files` were read to list them."""
+    """Photos and videos, to be iterated over once.
+
+    `label_files` were read to list them. Photos that no data set numbers count up from `first_loose_id`.
+    """
 
     items: Iterator[Photo | Video]
     label_files: tuple[Path, ...]
+    first_loose_id: int
 
     def __iter__(self) -> Iterator[Photo | Video]:
         return self.items
@@ -48,8 +52,9 @@ def expand(
         raise InputError(f"{sources[0]} does not exist. Name a photo, a folder, a video or a label file.")
     datasets = [each for each in sources if isinstance(each, Dataset)]
     own = [photo.id for each in datasets for photo in each.photos if isinstance(photo.id, int)]
-    items = _items(sources, itertools.count(max(own, default=0) + 1), [Path(each) for each in skip])
-    return Inputs(items, tuple(file for each in datasets for file in each.label_files))
+    first = max(own, default=0) + 1
+    items = _items(sources, itertools.count(first), [Path(each) for each in skip])
+    return Inputs(items, tuple(file for each in datasets for file in each.label_files), first)
 
 
 def _source(given: PathLike | Dataset, labelled: bool) -> Path | Dataset:
@@ -65,18 +70,26 @@ def _source(given: PathLike | Dataset, labelled: bool) -> Path | Dataset:
 
 def _items(sources: list[Path | Dataset], ids: Iterator[int], skip: list[Path]) -> Iterator[Photo | Video]:
     seen: set[str] = set()
-    for source in sources:
+    latest = {_absolute(source): at for at, source in enumerate(sources) if isinstance(source, Path)}
+    for at, source in enumerate(sources):
         if isinstance(source, Dataset):
             yield from (replace(photo, file_name=photo.path.as_posix()) for photo in source.photos)
             continue
         for path in _files(source, skip) if source.is_dir() else [source]:
-            if (absolute := os.path.abspath(path)) in seen:  # noqa: PTH100 (links are distinct photos)
-                continue
-            seen.add(absolute)
+            if len(sources) > 1:
+                if os.fspath(absolute := _absolute(path)) in seen:
+                    continue
+                # Only what a later input can list again is remembered, so that memory stays flat.
+                if any(latest.get(each, at) > at for each in (absolute, *absolute.parents)):
+                    seen.add(os.fspath(absolute))
             if path.suffix.lower() in video.SUFFIXES or video.is_animation(path):
                 yield Video(path, path.as_posix())
             else:
                 yield Photo(next(ids), path.as_posix(), path, 0, 0)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (links are distinct photos)
 
 
 def _files(folder: Path, skip: list[Path]) -> Iterator[Path]:

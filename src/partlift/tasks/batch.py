@@ -1,48 +1,36 @@
 """Running a model over many photos and videos, where one bad file must not stop the rest."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
+
 from partlift.arrays import Pixels
 from partlift.data import encoding, photos, video
 from partlift.data.dataset import Label, Photo
 from partlift.data.detection import Detection
+from partlift.data.results.lines import Outcome
 from partlift.data.video import Video
 from partlift.errors import InputError
 from partlift.files import write_bytes
+from partlift.model.cores import workers
 from partlift.model.model import Model
 from partlift.options import DetectOptions
-from partlift.tasks.sequences import sequences
+from partlift.tasks.jobs import Job, Unit
+from partlift.tasks.overlap import ahead, prefetched
 from partlift.tasks.settling import settled
 
 Naming: TypeAlias = Callable[[Pixels, list[Detection]], list[Detection]]
+Advance: TypeAlias = Callable[[float], None]  # Told how many inputs have been done since it was last told.
 _FOLDER_RATE = 10.0  # Frames a second, assumed for a folder of frames.
-_FRAME_IDS = 10**7  # Among several inputs, each video's frames get their own stretch of `image_id`s.
-
-
-@dataclass(frozen=True)
-class Job:
-    """One input, its place among them from 0, and the files that its drawing and its meshes go to."""
-
-    source: Photo | Video
-    place: int
-    drawing: Path | None = None
-    mesh: Path | None = None
-
-
-Report: TypeAlias = Callable[[Job, float | InputError], None]  # The share that is done, or why it failed.
-Outcome: TypeAlias = tuple[Job, list[Detection] | InputError]
-
-
-def _reported(outcomes: Iterable[Outcome], report: Report) -> Iterator[Detection]:
-    for job, outcome in outcomes:
-        report(job, outcome if isinstance(outcome, InputError) else 1.0)
-        yield from [] if isinstance(outcome, InputError) else outcome
+_MOST_LANES = 8  # Photos at once. More would wait for the interpreter, and each holds a decoded photo.
+_FEWEST_A_LANE = 4  # With fewer photos, the cores that idle at the end cost more than lanes gain.
+_FRAMES_AHEAD = 4
 
 
 @dataclass(frozen=True)
@@ -63,20 +51,46 @@ class Batch:
     track: bool = False
     naming: Naming | None = None
 
-    def run(self, jobs: Sequence[Job], report: Report) -> Iterator[Detection]:
-        """Results in the order of `jobs`, except that frames are in the order of their names."""
-        for are_videos, grouped in itertools.groupby(jobs, lambda job: isinstance(job.source, Video)):
-            group = list(grouped)
-            if are_videos:
-                for job in group:
-                    yield from settled(
-                        self._video(job, _FRAME_IDS * (job.place + 1) * (len(jobs) > 1), report)
-                    )
-            elif self.track:
-                for indices in sequences([job.source.path for job in group]):
-                    yield from settled(_reported(self._frames(group[i] for i in indices), report))
+    def run(self, units: Iterable[Unit], count: int, advance: Advance) -> Iterator[Outcome]:
+        """The outcomes of `units` in order, on this machine. They hold `count` inputs in all."""
+        lanes = min(self.model.runtime.cores, _MOST_LANES)
+        # A time budget is for a photo that has the machine to itself.
+        abreast = lanes > 1 and count >= _FEWEST_A_LANE * lanes and not self.options.budget_ms
+        lane = self.on_one_core()
+        for are_stills, group in itertools.groupby(units, self.is_still):
+            if are_stills and abreast:
+                yield from lane._abreast((job for (job,) in group), lanes, advance)
             else:
-                yield from _reported(map(self._photo, group), report)
+                for unit in group:
+                    yield from self.outcomes(unit, advance)
+
+    def is_still(self, unit: Unit) -> bool:
+        return isinstance(unit[0].source, Photo) and not self.track
+
+    def on_one_core(self) -> "Batch":
+        return replace(self, model=Model(self.model.stored, replace(self.model.runtime, threads=1)))
+
+    def outcomes(self, unit: Unit, advance: Advance = lambda _: None) -> Iterator[Outcome]:
+        _ = self.model.grids  # Missing weights are no photo's fault.
+        if self.is_still(unit):
+            yield self._photo(unit[0])
+            advance(1)
+        else:
+            yield from settled(
+                (self._video if isinstance(unit[0].source, Video) else self._frames)(unit, advance)
+            )
+
+    def _abreast(self, jobs: Iterable[Job], lanes: int, advance: Advance) -> Iterator[Outcome]:
+        """A photo to each core, since decoding and the heads cannot use more than one."""
+        threads = cv2.getNumThreads()
+        try:
+            _ = self.model.grids
+            with workers(lanes) as pool:
+                for future in ahead((pool.submit(self._photo, job) for job in jobs), lambda: 4 * lanes):
+                    yield future.result()
+                    advance(1)
+        finally:
+            cv2.setNumThreads(threads)
 
     def _photo(self, job: Job, find: Callable[[photos.Picture], list[Detection]] | None = None) -> Outcome:
         photo = job.source
@@ -89,11 +103,11 @@ class Batch:
                 else self.model.detect(picture, boxes=self._given(photo), **vars(self.options))
             )
         except InputError as error:
-            return job, error
+            return Outcome(photo.file_name, photo.id, error=str(error))
         found = self._finished(picture.pixels, [replace(each, image_id=photo.id) for each in found], job.mesh)
         if job.drawing:
             write_bytes(job.drawing, encoding.jpeg(self._drawn(picture.pixels, found)))
-        return job, found
+        return Outcome(photo.file_name, photo.id, found)
 
     def _given(self, photo: Photo) -> list[Label] | None:
         """With `--category`, the boxes of the model's other categories are passed over."""
@@ -101,31 +115,37 @@ class Batch:
         others = {each.name for each in self.model.categories if chosen and each.name not in chosen}
         return [label for label in photo.labels if label.category not in others] if self.boxes else None
 
-    def _frames(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
-        tracker = self.model.tracker(**vars(self.options))
+    def _frames(self, jobs: Unit, advance: Advance) -> Iterator[Outcome]:
+        tracker, rate = self.model.tracker(**vars(self.options)), self.options.fps or _FOLDER_RATE
 
         def follow(index: int, picture: photos.Picture) -> list[Detection]:
-            return [replace(each, frame=index) for each in tracker.update(picture, index / _FOLDER_RATE)]
+            return [replace(each, frame=index) for each in tracker.update(picture, index / rate)]
 
-        return (self._photo(job, partial(follow, index)) for index, job in enumerate(jobs))
+        for index, job in enumerate(jobs):
+            yield replace(self._photo(job, partial(follow, index)), frame=index, time=index / rate)
+            advance(1)
 
-    def _video(self, job: Job, first_id: int, report: Report) -> Iterator[Detection]:
-        clip, tracker = job.source, self.model.tracker(**vars(self.options))
+    def _video(self, unit: Unit, advance: Advance) -> Iterator[Outcome]:
+        (job,), tracker = unit, self.model.tracker(**vars(self.options) | {"fps": None})
+        clip, count, claimed = job.source, 0, 1
         assert isinstance(clip, Video)
+        frames = video.frames(clip)
         try:
             claimed = video.frame_count(clip) or 1
             with video.writing(job.drawing) if job.drawing else nullcontext() as writer:
-                for frame in video.frames(clip):
+                for frame in prefetched(frames, _FRAMES_AHEAD) if self.model.runtime.cores > 1 else frames:
+                    image_id, count = job.first_id + frame.index, frame.index + 1
                     found = tracker.update(photos.Picture(frame.pixels, name=clip.file_name), frame.time)
-                    found = [replace(each, image_id=first_id + frame.index) for each in found]
+                    found = [replace(each, image_id=image_id) for each in found]
                     mesh = job.mesh and job.mesh.with_suffix("") / f"{frame.index:06}.glb"
                     found = self._finished(frame.pixels, found, mesh)
                     if writer:
                         writer.write(self._drawn(frame.pixels, found), frame.time)
-                    report(job, min((frame.index + 1) / claimed, 1.0))
-                    yield from found
+                    advance((count <= claimed) / claimed)
+                    yield Outcome(clip.file_name, image_id, found, frame=frame.index, time=frame.time)
         except InputError as error:
-            report(job, error)
+            yield Outcome(clip.file_name, None, error=str(error))
+        advance(max(1 - count / claimed, 0))
 
     def _finished(self, pixels: Pixels, found: list[Detection], mesh_file: Path | None) -> list[Detection]:
         if mesh_file:
@@ -137,4 +157,4 @@ class Batch:
     def _drawn(self, pixels: Pixels, found: list[Detection]) -> Pixels:
         from partlift.render.drawing import draw
 
-        return draw(pixels, found, self.model.categories)
+        return draw(pixels, found, self.model.categories, ground=self.model.stored.detector == "trees")

@@ -1,22 +1,24 @@
 """Giving every result of a track the shape that the whole track agrees on."""
 
-import pickle
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
-from partlift.data.detection import Detection
+from partlift.data.results.lines import Outcome
+from partlift.data.spool import Spool
 
 
-def settled(detections: Iterable[Detection]) -> Iterator[Detection]:
-    """One video's results, once it has ended. They wait on disk, so that memory does not grow."""
-    last, count = {}, 0
-    with tempfile.TemporaryFile() as waiting:
-        for each in detections:
-            last[each.track_id] = each.shape_3d, each.size
-            pickle.dump(each, waiting)
-            count += 1
-        waiting.seek(0)
-        for each in (pickle.load(waiting) for _ in range(count)):
-            shape_3d, size = last[each.track_id]
-            yield replace(each, shape_3d=shape_3d, size=size)
+def settled(frames: Iterable[Outcome]) -> Iterator[Outcome]:
+    """One video's frames, once it has ended. They wait on disk, so that memory does not grow."""
+    final: dict[int | None, dict[str, Any]] = {}
+
+    def noted(frame: Outcome) -> Outcome:
+        final.update(
+            {each.track_id: {"shape_3d": each.shape_3d, "size": each.size} for each in frame.results}
+        )
+        return frame
+
+    waiting = Spool(map(noted, frames))
+    for count, frame in enumerate(waiting, 1):
+        results = [replace(each, **final[each.track_id]) for each in frame.results]
+        yield replace(frame, results=results, last=count == len(waiting))

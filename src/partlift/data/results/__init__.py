@@ -1,29 +1,30 @@
-"""Result files: a COCO results list, CSV, or KITTI labels."""
+"""Result files: a COCO results list, JSON Lines, CSV, or KITTI labels."""
 
 import json
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TextIO, TypeAlias, get_args
 
 from partlift.data.detection import Detection
-from partlift.data.results import kitti, table
+from partlift.data.results import kitti, lines, table
 from partlift.data.results.records import from_record, to_record
 from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite, replacing
 
 __all__ = ["Format", "format_for", "from_record", "to_record", "write"]
 
-Format: TypeAlias = Literal["json", "csv", "kitti"]
+Format: TypeAlias = Literal["json", "jsonl", "csv", "kitti"]
+_SUFFIXES: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 
 
 def format_for(path: PathLike | None, to: Format | None = None) -> Format:
-    """`to`, or else CSV for a `.csv` and JSON for the rest. Call it before a long job, to fail early."""
+    """`to`, or else what the suffix says, or else JSON. Call it before a long job, to fail early."""
     if to not in (None, *get_args(Format)):
         raise InputError(f'"{to}" is not a format for results. Choose {", ".join(get_args(Format))}.')
     if to == "kitti" and path is None:
         raise InputError("KITTI labels are a folder of files. Name it with -o.")
-    return to or ("csv" if path is not None and Path(path).suffix.lower() == ".csv" else "json")
+    return to or _SUFFIXES.get(Path(path or "").suffix.lower(), "json")
 
 
 def write(
@@ -31,7 +32,7 @@ def write(
     path: PathLike | None,
     to: Format | None = None,
     photos: Iterable[str] = (),
-    inputs: Collection[PathLike] = (),
+    inputs: Iterable[PathLike] = (),
 ) -> None:
     """Write `detections` as they arrive: to `path`, whole or not at all, or to stdout.
 
@@ -39,7 +40,7 @@ def write(
     nothing was found. They are read after the last detection. No file among `inputs` is overwritten.
     """
     to = format_for(path, to)
-    writer = table.write if to == "csv" else _write_json
+    writer = {"csv": table.write, "jsonl": lines.write}.get(to, _write_json)
     if path is None:
         writer(detections, sys.stdout)
     elif to == "kitti":

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +46,7 @@ class Frame:
     pixels: Pixels
 
 
-def frames(source: PathLike | Video) -> Iterator[Frame]:
+def frames(source: PathLike | Video) -> Generator[Frame, None, None]:
     """Every frame that can be decoded. A damaged stretch is skipped with a warning."""
     with _opened(source) as (path, container, stream):
         step = 1 / float(stream.average_rate or stream.guessed_rate or _USUAL_RATE)

@@ -1,0 +1,57 @@
+"""Joining a Ray cluster, or starting one that other machines can neither reach nor hear from."""
+
+import importlib
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest import mock
+
+from partlift.errors import InputError
+from partlift.extras import require
+
+_LOCAL_ENVIRONMENT = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Whatever the system, this makes loopback the node's address.
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+_OBJECT_STORE_BYTES = 200_000_000  # It holds the model and a few results. By default it is 30% of memory.
+
+
+@contextmanager
+def connected(address: str, cores: int) -> Iterator[Any]:
+    """The `ray` module, connected within the block. One that is connected already stays so."""
+    ray = require("ray", extra="cluster")
+    if ray.is_initialized():
+        yield ray
+        return
+    with ExitStack() as stack:
+        settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+        if address == "local":
+            stack.enter_context(confined())
+            settings |= {"num_cpus": cores, "include_dashboard": False}
+            settings |= {"object_store_memory": _OBJECT_STORE_BYTES}
+        stack.callback(ray.shutdown)
+        try:
+            ray.init(address, **settings)
+        except Exception as error:  # A wrong address shows as any of several types.
+            remedy = "Give `local`, or the HOST:PORT that `ray start --head` printed."
+            raise InputError(f"--cluster {address}: {str(error).strip().rstrip('.')}. {remedy}") from error
+        yield ray
+
+
+@contextmanager
+def confined() -> Iterator[None]:
+    """Ray's processes that start within the block listen on loopback alone, and call nobody.
+
+    Ray has no option for either. Given loopback as its address, it swaps in the machine's own. And with the
+    dashboard and the statistics off it still starts their server, which asks the cloud metadata addresses
+    where it is running. A Ray that has renamed what is patched here raises an error before it starts.
+    """
+    constants, node = (importlib.import_module(f"ray._private.{name}") for name in ("ray_constants", "node"))
+    with (
+        mock.patch.dict(os.environ, _LOCAL_ENVIRONMENT),
+        mock.patch.object(constants, "ENABLE_RAY_CLUSTER", False),
+        mock.patch.object(node.Node, "start_api_server"),
+    ):
+        yield
