@@ -11,6 +11,7 @@ NAMES = (
     "few",
     "labels",
     "cuboids",
+    "thesis",
     "best",
     "formats",
     "rendering",
