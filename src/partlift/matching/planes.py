@@ -9,8 +9,8 @@ from partlift.matching import epipolar, homographies
 from partlift.matching.sequential import Reading, Search, Sequence
 
 _FIRST_NOISE = 1 / 500  # Of the photo's side, until the matches have shown their own.
-_FLATNESS = 1 / 1500  # Of the photo's side: relief below this does not make a plane of its own.
-_NOISE_MARGIN = 1.0  # Times the median error. More joins walls that nearly agree; less splits uneven ones.
+_FLATNESS = 1 / 600  # Of the photo's side: relief below this does not make a plane of its own.
+_NOISE_MARGIN = 1.5  # Times the median error. More joins walls that nearly agree; less splits uneven ones.
 _FEWEST = 6  # Any four matches lie on a plane.
 _SEARCHED = 2000  # The planes are found among this many matches at most. All are then labelled.
 _OFF_PLANE_PROOF = 12  # True matches off the only plane that it takes to believe an epipole.
