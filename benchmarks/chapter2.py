@@ -56,7 +56,7 @@ def _by_label(path: Path) -> dict[int, dict]:
 def by_state(work: Path, data: Data, path: Path) -> Figures:
     """With boxes given: landmarks by their true state, that state itself, and the viewpoint's errors.
 
-    The test labels' own 3D fit says which hidden landmarks the object itself hides, and gives cubes a viewpoint.
+    The test labels' own 3D fit says which landmarks the object itself hides, and gives cubes a viewpoint.
     """
     test, lifted = data.file("test"), work / f"{data.name}_test_lifted.json"
     if not lifted.exists():

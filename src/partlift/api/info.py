@@ -67,7 +67,10 @@ def _ask(model: Model, question: str, head: Head) -> Any:
 
 
 def _pictures(model: Model, head: Head) -> dict[str, Pixels]:
-    return _ask(model, "pictures", head) or {}
+    from partlift.render.bases import basis_shapes
+
+    shape = {"basis": basis_shapes(head.category, head.shape)} if head.shape else {}
+    return shape | (_ask(model, "pictures", head) or {})
 
 
 def _draw(model: Model, folder: Path, inputs: Sequence[PathLike]) -> None:

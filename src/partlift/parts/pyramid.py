@@ -20,6 +20,7 @@ from partlift.parts.windows import Window, cell_centres
 # The area of the finest level at most, which bounds the time for a large photo. It may be far more where the
 # training objects were themselves so small a share of their photos.
 _MOST_CELLS, _MOST_CELLS_EVER = 8000, 120_000
+_LONGEST_CELLS = 2000
 _LARGEST_OBJECT = 1.25  # Of the photo's diagonal, since the border may cut it.
 _CONTEXT = 0.12  # Of a box's diagonal: how much a close look shows on each side of it.
 _MOST_UPSAMPLING = 2.5  # Beyond this a level comes from a finer pass of the network, if there is one.
@@ -122,7 +123,9 @@ class Pyramid:
         root, cells = np.sqrt(width * height), self.geometry.object_cells
         by_pixels = min(cells / self.smallest_px, np.sqrt(_MOST_CELLS) / root)
         by_share = min(cells / self.smallest_share, np.sqrt(_MOST_CELLS_EVER)) / root
-        finest = min(max(by_pixels, by_share), 2 * cells / self.smallest_px, _MOST_CELLS / max(width, height))
+        finest = min(
+            max(by_pixels, by_share), 2 * cells / self.smallest_px, _LONGEST_CELLS / max(width, height)
+        )
         coarsest = cells / (_LARGEST_OBJECT * np.hypot(width, height))
         count = max(round(np.log2(finest / coarsest) * self.geometry.per_octave), 0)
         scales = max(finest, coarsest) * self.geometry.step ** np.arange(-count, 1.0)
