@@ -2,13 +2,10 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 import partlift
 from partlift.cli import terminal
-from partlift.cli.groups import Output, Runtime
+from partlift.cli.groups import Output, Runtime, Training
 from partlift.options import RuntimeOptions, TrainOptions
 
 
@@ -17,7 +14,7 @@ def train(
     /,
     *,
     output: Output,
-    options: Annotated[TrainOptions, Parameter(name="*")] = TrainOptions(),  # noqa: B008
+    options: Training = TrainOptions(),  # noqa: B008
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Learn an object's 3D shape and look from photos with 2D landmarks.
