@@ -24,3 +24,10 @@ def test_a_sudden_turn_is_caught_up_with():
     _, smoothed = followed(np.maximum(np.arange(150) - 75, 0) * 3.6, noise_deg=1)
     assert smoothed.max() < 25
     assert smoothed[110:].max() < 5
+
+
+def test_the_flow_counts_only_beyond_its_doubt():
+    still, sigma = Turning.at(np.eye(3), np.full(3, 0.05)), np.full(3, 0.02)
+    slight, sudden = (still.after(0.2, (np.array([0, turn, 0]), sigma)) for turn in (0.01, 0.3))
+    assert angle_between_deg(slight.rotation, np.eye(3)) == 0
+    assert 0.27 < np.radians(angle_between_deg(sudden.rotation, np.eye(3))) < 0.3

@@ -42,9 +42,13 @@ def _vote(chance: float, alignment: Alignment) -> float:
 
 
 def revised(
-    bearings: list[Bearing], alignment: Alignment, shape: ShapeModel, seconds: float
+    bearings: list[Bearing],
+    alignment: Alignment,
+    shape: ShapeModel,
+    seconds: float,
+    flowed: tuple[Array, Array] | None,
 ) -> list[Bearing]:
-    """The beliefs after one more frame, the strongest first."""
+    """The beliefs after one more frame, the strongest first. `flowed` is as for `Turning.after`."""
     fits, count = alignment.fits, len(alignment.chances)
     least_rad = _LEAST_SIGMA_RAD * max(1.0, _SHARP_PX / fits.scale_px[0]) ** 2
     variance = np.diagonal(fits.covariance, axis1=1, axis2=2)[:, :3]
@@ -56,7 +60,7 @@ def revised(
 
     kept, taken = [], np.zeros(count, bool)
     for bearing in bearings:
-        turning = bearing.turning.after(seconds)
+        turning = bearing.turning.after(seconds, flowed)
         gate = _SAME_READING_DEG + 2 * np.degrees(np.sqrt(turning.turn.variance.max()))
         gaps = angle_between_deg(candidates, turning.rotation)
         fitness = np.where(

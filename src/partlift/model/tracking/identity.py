@@ -10,7 +10,6 @@ from scipy.optimize import linear_sum_assignment
 
 from partlift.arrays import Array, Box, Pixels
 from partlift.geometry import boxes
-from partlift.model.tracking.flow import Flow
 from partlift.parts.alignment import Sighting
 
 _FRAME = np.array([0.0, 0, 1, 1])
@@ -55,10 +54,9 @@ class Trace:
     def has_left(self) -> bool:
         return bool(boxes.covered(self.box, _FRAME) < _LEAST_IN_VIEW)
 
-    def carried(self, flow: Flow, pixels: Pixels, seconds: float) -> "Trace":
-        """Into the next frame: by the flow while the object shows, and else at its last speed."""
+    def carried(self, moved: Box | None, pixels: Pixels, seconds: float) -> "Trace":
+        """Into the next frame: to where the flow has `moved` it if it shows there, else at its last speed."""
         guess = self.box + np.append(self.speed * seconds, (0, 0))
-        moved = None if self.blind_seconds else flow.moved(self.box, guess)
         if moved is None or _likeness(self.colours, _colours(moved, pixels)) < _STILL_ITSELF:
             return replace(self, box=guess, blind_seconds=self.blind_seconds + seconds)
         speed = (boxes.centre(moved) - boxes.centre(self.box)) / max(seconds, 1e-3)

@@ -43,6 +43,18 @@ class Steady:
         covariance = step @ self.covariance @ step.T + self.agility[:, None, None] ** 2 * drift
         return Steady(self.state @ step.T, covariance, self.agility)
 
+    def moving(self, seconds: float, change: Array, sigma: Array) -> "Steady":
+        """As `after`, where the `change` in that time has been measured, with errors that persist.
+
+        Such errors do not average out, so the measurement counts only by as much as it lies beyond `sigma`
+        from what was expected. That much is a manoeuvre, and the filter is less sure for it.
+        """
+        surprise = change - self.state[:, 1] * seconds
+        beyond = np.sign(surprise) * np.maximum(np.abs(surprise) - sigma, 0)
+        jolt = beyond[:, None] * (1, 1 / max(seconds, 1e-3))
+        later = self.after(seconds)
+        return Steady(later.state + jolt, later.covariance + jolt[:, :, None] * jolt[:, None], self.agility)
+
     def seeing(self, value: Array, sigma: Array) -> "Steady":
         gain = self.covariance[:, 0] / (self.variance + sigma**2)[:, None]
         covariance = self.covariance - gain[:, :, None] * self.covariance[:, None, 0]
@@ -51,6 +63,7 @@ class Steady:
 
 _SPIN_RAD = np.full(3, 0.2)  # A second: how fast an object may be turning when it is first seen.
 _AGILITY_RAD = 0.1  # Lower is smoother, and slower to follow the start of a turn.
+_WANDER_RAD = 0.05  # In a second, besides the steady turn. More forgets the errors of old frames sooner.
 _SURPRISE_MEMORY = 0.75  # Errors that keep their direction for a few frames are a manoeuvre, not noise.
 
 
@@ -68,14 +81,17 @@ class Turning:
             rotation, Steady.at(np.zeros(3), sigma_rad, _SPIN_RAD, np.full(3, _AGILITY_RAD)), np.zeros(3)
         )
 
-    def after(self, seconds: float) -> "Turning":
-        return self._rebased(self.turn.after(seconds), self.lag)
+    def after(self, seconds: float, flowed: tuple[Array, Array] | None = None) -> "Turning":
+        """`flowed` is the turn (3,) that the flow has measured in that time, and its standard deviations."""
+        turn = self.turn.moving(seconds, *flowed) if flowed else self.turn.after(seconds)
+        wander = np.diag([_WANDER_RAD**2 * seconds, 0])
+        return self._rebased(Steady(turn.state, turn.covariance + wander, turn.agility), self.lag)
 
     def seeing(self, rotation: Rotations, sigma_rad: Array) -> "Turning":
         gap = turn_between(self.rotation, rotation)
         surprise = gap / np.sqrt(self.turn.variance + sigma_rad**2)
         lag = _SURPRISE_MEMORY * self.lag + (1 - _SURPRISE_MEMORY) * surprise.clip(-3, 3)
-        turn = self.turn.seeing(gap, sigma_rad * np.sqrt(1 + surprise**2 / 4))
+        turn = self.turn.seeing(gap, sigma_rad * np.sqrt(1 + surprise**2 / 8))
         return self._rebased(Steady(turn.state, turn.covariance, _AGILITY_RAD * (1 + (1.4 * lag) ** 4)), lag)
 
     def _rebased(self, turn: Steady, lag: Array) -> "Turning":

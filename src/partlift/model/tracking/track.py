@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from partlift.arrays import Array
+from partlift.arrays import Array, Box, Pixels
+from partlift.geometry import boxes
 from partlift.geometry.pose import turn_between
 from partlift.model.tracking import bearing
+from partlift.model.tracking.flow import Flow
+from partlift.model.tracking.grip import Grip
 from partlift.model.tracking.identity import Trace
 from partlift.model.tracking.motion import Steady
 from partlift.parts.alignment import Alignment, Sighting
@@ -18,6 +21,8 @@ _INDEPENDENT_FRAMES = 4  # However many frames there are, their errors are share
 _PATIENCE_SECONDS = 2.0  # How long an object may be hidden and keep its number.
 _PATIENCE_FRAMES = 4  # Times the frames in which it was seen: one stray sighting is soon forgotten.
 _SCORE_MEMORY = 0.6
+_SLIDE = 0.15  # Of its side: a box that the flow has left this far off was followed for too long.
+_LONGEST_AGE = 1000
 _LEAST_SCALE_SIGMA, _SCALE_RATE, _SCALE_AGILITY = 0.02, np.array([0.6]), np.array([0.25])
 
 
@@ -41,33 +46,72 @@ class Pooled:
 
 
 class Track:
+    """`grip` holds the object between key frames. `frames` counts those in which it showed."""
+
     def __init__(self, number: int, shape: ShapeModel | None, trace: Trace, time: float) -> None:
-        self.number, self.trace, self.seen_at, self.frames = number, trace, time, 0
-        self._shape, self._score = shape, 0.0
+        self.number, self.trace, self.score, self.frames = number, trace, 0.0, 0
+        self.grip: Grip | None = None
+        self._shape, self._time, self._seen_at, self._key_time = shape, time, time, time
+        self._key: Sighting | None = None  # While the latest frame is a key frame in which it was seen.
+        self._age, self._trusted_age = 0, _LONGEST_AGE  # In frames since then.
         self._bearings: list[bearing.Bearing] = []
         self._coefficients = Pooled(np.zeros(len(shape.basis) if shape else 0), 1.0)
         self._log_distance: Steady | None = None
 
+    @property
+    def is_shown(self) -> bool:
+        return self._key is not None or self.grip is not None
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the flow still has it, and has proved able to hold it for so long."""
+        return self.grip is not None and self._age < self._trusted_age
+
     def is_alive(self, time: float, interval: float) -> bool:
         """Whether it may be in the frame at `time`, which came `interval` after the one before."""
         patience = min(_PATIENCE_SECONDS, _PATIENCE_FRAMES * self.frames * interval)
-        return time - self.seen_at <= interval + patience + 1e-9 and not self.trace.has_left
+        return time - self._seen_at <= interval + patience + 1e-9 and not self.trace.has_left
+
+    def sighting(self, frame: Box) -> Sighting | None:
+        """In the latest frame, if it shows."""
+        return self._key or (self.grip.sighting(self._shape, frame) if self.grip else None)
+
+    def carry(self, flow: Flow | None, pixels: Pixels, time: float) -> None:
+        """Into the next frame."""
+        seconds, self._time, size = time - self._time, time, np.array(pixels.shape[1::-1])
+        grip = self.grip and flow and self.grip.followed(flow, self.trace.speed * seconds * size)
+        self.trace = self.trace.carried(grip.box / np.tile(size, 2) if grip else None, pixels, seconds)
+        self.grip, self._key, self._age = None if self.trace.blind_seconds else grip, None, self._age + 1
+        if self.grip:
+            self.frames, self._seen_at = self.frames + 1, time
+
+    def miss(self) -> None:
+        """A key frame did not find it, so the flow may be following something else."""
+        self.grip = None
+
+    def take_hold(self, flow: Flow) -> None:
+        self.grip = self._key and Grip.on(self._key, self._shape, flow)
 
     def follow(self, sighting: Sighting, trace: Trace, time: float, focal_px: float | None) -> Sighting:
         """`sighting` in the light of all the earlier ones. `focal_px` is for a camera that is not known."""
-        seconds, self.seen_at = time - self.seen_at, time
-        self.trace = self.trace.seeing(trace)
-        self._score = max(sighting.score, _SCORE_MEMORY * self._score + (1 - _SCORE_MEMORY) * sighting.score)
-        self.frames += 1
-        if self._shape is None or sighting.alignment is None:
-            return replace(sighting, score=self._score)
-        alignment = self._steadied(self._shape, sighting.alignment, seconds, focal_px)
-        return Sighting(sighting.box, self._score, alignment)
+        if self.grip:
+            # Flow goes with the background where that shows through, as with a bicycle.
+            gap = np.linalg.norm(boxes.centre(self.grip.box) - boxes.centre(sighting.box))
+            slid = gap > _SLIDE * boxes.longer_side(sighting.box)
+            self._trusted_age = self._age // 2 if slid else min(2 * self._trusted_age + 1, _LONGEST_AGE)
+        seconds, self._key_time, self._seen_at = time - self._key_time, time, time
+        self.trace, self.frames, self._age = self.trace.seeing(trace), self.frames + (not self.grip), 0
+        self.score = max(sighting.score, _SCORE_MEMORY * self.score + (1 - _SCORE_MEMORY) * sighting.score)
+        alignment = sighting.alignment
+        if self._shape is not None and alignment is not None:
+            alignment = self._steadied(self._shape, alignment, seconds, focal_px)
+        self._key = replace(sighting, score=self.score, alignment=alignment)
+        return self._key
 
     def _steadied(
         self, shape: ShapeModel, seen: Alignment, seconds: float, focal_px: float | None
     ) -> Alignment:
-        self._bearings = bearing.revised(self._bearings, seen, shape, seconds)
+        self._bearings = bearing.revised(self._bearings, seen, shape, seconds, self.grip and self.grip.turn)
         seen = bearing.turned(seen, shape, self._bearings)
         given = shape, seen.measured_px, seen.measured_sigma_px, seen.fits.frames
         free = fit(*given, seen.fits, iterations=6)
