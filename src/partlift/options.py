@@ -163,6 +163,7 @@ class DetectOptions:
         category: Look only for these categories.
         templates: The most shapes to render in a search. Fewer are faster.
         budget_ms: Stop searching a photo after this long, and answer with what the coarser search found.
+        smallest: Search for objects down to this many pixels, whatever the model was trained on.
         fps: The frames a second of a folder of frames, or of a live camera whose frames may be dropped.
     """
 
@@ -172,6 +173,7 @@ class DetectOptions:
     category: Sequence[str] = ()
     templates: int | None = None
     budget_ms: float | None = None
+    smallest: float | None = None
     fps: float | None = None
 
     def __post_init__(self) -> None:
@@ -182,6 +184,8 @@ class DetectOptions:
             raise InputError(f"--templates is {self.templates}, and must be at least 1.")
         if self.budget_ms is not None and not self.budget_ms > 0:
             raise InputError(f"--budget-ms is {self.budget_ms}, and must be above 0.")
+        if self.smallest is not None and not 8 <= self.smallest < 1e6:
+            raise InputError(f"--smallest is {self.smallest}, and must be a number of pixels from 8 up.")
         if self.fps is not None and not 0.001 <= self.fps <= 100_000:
             raise InputError(f"--fps is {self.fps}, and must be from 0.001 to 100000.")
 

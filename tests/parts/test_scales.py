@@ -39,3 +39,9 @@ def test_tiles_join_into_the_grid_of_the_whole_picture():
 def test_objects_that_were_small_in_large_photos_are_searched_for_at_their_size():
     far = Scales.of(np.full(20, 48.0), np.full(20, 3840 * 2160))
     assert 48 * Scales.finest([SNAPSHOTS, far]).levels(3840, 2160)[-1] == pytest.approx(SMALLEST_CELLS)
+
+
+@pytest.mark.parametrize("side_px", [24, 48, 120])
+def test_a_search_reaches_down_to_the_size_that_is_asked_for(side_px):
+    finest = SNAPSHOTS.down_to(side_px, 3840, 2160).levels(3840, 2160)[-1]
+    assert side_px * finest == pytest.approx(SMALLEST_CELLS)

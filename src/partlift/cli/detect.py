@@ -20,6 +20,7 @@ def detect(
     draw: Path | None = None,
     mesh: Path | None = None,
     min_score: float = 0.5,
+    smallest: float | None = None,
     boxes: bool = False,
     track: bool = False,
     fps: float | None = None,
@@ -50,6 +51,8 @@ def detect(
         A folder for textured glTF and OBJ meshes.
     min_score
         Leave out objects whose probability is below this.
+    smallest
+        Search for objects down to this many pixels. Half the size takes four times as long.
     boxes
         Give one result for each box of a label file, with no search.
     track
@@ -92,6 +95,7 @@ def detect(
             category=category,
             templates=templates,
             budget_ms=budget_ms,
+            smallest=smallest,
             fps=fps,
             **vars(runtime),
         )

@@ -112,6 +112,10 @@ class Model:
                 f"--templates and --budget-ms limit the search of --method synthesis, and this model is of "
                 f"--method {self.stored.detector}. Leave them out."
             )
+        if settings.smallest and self.stored.detector != "synthesis":
+            raise InputError(
+                "--smallest applies only to a model with network parts, the default. Leave it out."
+            )
         return (
             settings
             if settings.camera is None
@@ -139,6 +143,8 @@ class Model:
         deadline = time.perf_counter() + (settings.budget_ms or math.inf) / 1000
         with serial_blas():
             scales, heads = self.stored.scales, self.stored.heads
+            if settings.smallest:
+                scales = scales.down_to(settings.smallest, *picture.pixels.shape[1::-1])
             yield Look(picture.pixels, camera, grids, scales, settings.templates, deadline, heads)
 
     @cached_property

@@ -1,7 +1,7 @@
 """The scales at which a photo is searched."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,10 @@ class Scales:
     def finest(cls, several: Iterable["Scales"]) -> "Scales":
         """Those that serve every category."""
         return cls(*np.min([(each.smallest_px, each.smallest_share) for each in several], axis=0).tolist())
+
+    def down_to(self, side_px: float, width: int, height: int) -> "Scales":
+        """Those that reach objects of `side_px` in a photo of this size, as far as any search can."""
+        return replace(self, smallest_px=side_px, smallest_share=side_px / np.sqrt(width * height))
 
     def levels(self, width: int, height: int) -> list[float]:
         """Cells per pixel of each level, coarse to fine."""
