@@ -17,6 +17,7 @@ NAMES = (
     "rendering",
     "categorization",
     "studio",
+    "planes",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
