@@ -7,6 +7,9 @@ from pathlib import Path
 NAMES = (
     "voc",
     "speed",
+    "video",
+    "scale",
+    "width",
     "shapes",
     "few",
     "labels",

@@ -3,14 +3,19 @@
 import importlib
 import logging
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 from partlift.errors import InputError
 from partlift.extras import require
 
+logger = logging.getLogger(__name__)
+
+_ANSWER_SECONDS = 10
 _LOCAL_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Whatever the system, this makes loopback the node's address.
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -31,13 +36,23 @@ def connected(address: str, cores: int) -> Iterator[Any]:
             stack.enter_context(confined())
             settings |= {"num_cpus": cores, "include_dashboard": False}
             settings |= {"object_store_memory": _OBJECT_STORE_BYTES}
+        # Ray prints its notices to stdout, where the results may be going.
+        stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _remark))
         stack.callback(ray.shutdown)
         try:
+            if "://" not in address and (place := urlsplit(f"//{address}")).port:
+                # Ray itself waits for minutes where nothing answers.
+                socket.create_connection((place.hostname, place.port), _ANSWER_SECONDS).close()
             ray.init(address, **settings)
         except Exception as error:  # A wrong address shows as any of several types.
             remedy = "Give `local`, or the HOST:PORT that `ray start --head` printed."
             raise InputError(f"--cluster {address}: {str(error).strip().rstrip('.')}. {remedy}") from error
         yield ray
+
+
+def _remark(notice: dict[str, Any], ignore_prefix: bool) -> None:
+    for text in notice["lines"]:
+        logger.warning("Ray: %s.", text.strip().partition(". ")[0].rstrip("."))
 
 
 @contextmanager
