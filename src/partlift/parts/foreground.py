@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from partlift.arrays import Array, Box
+from partlift.arrays import Array, Box, Points2D
 from partlift.geometry import boxes
-from partlift.parts.windows import Window
+from partlift.parts.windows import Window, cell_centres
 from partlift.probability import sigmoid
 
 CLOSE_CELLS = 196  # The area of a close window. Time grows with it, and thin parts vanish below it.
@@ -57,3 +57,11 @@ def main_blob(mask: Array) -> Array:
 def box_of(mask: Array, window: Window) -> Box:
     """The box, in the photo, of the main blob of a window's `mask`."""
     return window.boxes_to_px(np.array(cv2.boundingRect(main_blob(mask).view(np.uint8))) / _FINER)
+
+
+def moments(mask: Array, window: Window) -> tuple[Points2D, float]:
+    """The centroid and the root mean square radius, in the photo, of a window's `mask`."""
+    points_px = window.to_px(cell_centres(*mask.shape)).reshape(-1, 2)
+    weights = (mask.ravel() + 1e-3) / (mask + 1e-3).sum()
+    centre_px = weights @ points_px
+    return centre_px, float(max(np.sqrt(weights @ ((points_px - centre_px) ** 2).sum(axis=1)), 1e-3))

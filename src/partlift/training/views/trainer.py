@@ -16,7 +16,7 @@ from partlift.parts.grids import Grids
 from partlift.parts.scales import Scales
 from partlift.progress import Progress
 from partlift.training.sources import loose_photos
-from partlift.training.views import walk
+from partlift.training.views import closure, walk
 from partlift.training.views.folders import LAYOUT, Album
 from partlift.training.views.study import Kind, Study
 from partlift.training.views.walk import Walk
@@ -50,8 +50,8 @@ def train(
 ) -> Model:
     for album in albums:
         if not album.walkaround:
-            raise InputError(f"{album.folder} has no walk-around. {LAYOUT} {walk.HOW}")
-        walk.require_frames(len(album.walkaround), album.folder)
+            raise InputError(f"{album.folder} has no walk-around. {LAYOUT} {closure.HOW}")
+        closure.require_frames(len(album.walkaround), album.folder)
     backgrounds = loose_photos(options.background) if options.background else []
     grids = Grids(features.load(options.features or "dinov2", runtime))
     study = Study(albums, backgrounds, grids, options, progress)
