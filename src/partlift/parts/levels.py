@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from partlift.arrays import Array, Points2D
-from partlift.parts.windows import Window
+from partlift.arrays import Array, Box, Points2D
+from partlift.geometry import boxes
+from partlift.parts.windows import Window, cell_centres
 
 BEYOND = 0.1  # The last channel of a cell outside the photo. The others are 0 there, and it is 0 inside.
 _CHUNK_CELLS = 512  # Their patches stay in the processor's cache until they are multiplied.
@@ -32,6 +33,13 @@ class Level:
         padded[..., -1] = BEYOND
         padded[side:-side, side:-side] = self.features
         return sliding_window_view(padded.reshape(len(padded), -1), (side, side * channels))[:, ::channels]
+
+    def within(self, frame: Box) -> "Level":
+        """With the cells that are not in `frame` marked as outside the photo."""
+        features = self.features.copy()
+        outside = ~boxes.contains(frame, self.window.to_px(cell_centres(*features.shape[:2])))
+        features[outside] = BEYOND * np.eye(features.shape[-1])[-1]
+        return Level(self.window, features, self.side)
 
     def cells_of(self, points_px: Points2D) -> Array:
         """The whole cells (..., 2) that hold points."""

@@ -13,9 +13,9 @@ from partlift.arrays import Array, Box, Pixels, Points2D
 from partlift.geometry import boxes
 from partlift.learning.embedding import Embedding
 from partlift.parts.grids import Grids
-from partlift.parts.levels import BEYOND, Level
+from partlift.parts.levels import Level
 from partlift.parts.look import Look
-from partlift.parts.windows import Window, cell_centres
+from partlift.parts.windows import Window
 
 # The area of the finest level at most, which bounds the time for a large photo. It may be far more where the
 # training objects were themselves so small a share of their photos.
@@ -157,10 +157,7 @@ class Pyramid:
     def under(self, grids: Grids, window: Window, pixels: Pixels) -> Level:
         """The level under any window, which may be turned, mirrored or partly outside the photo."""
         level = self.embedded(window, raw_features(grids, window, pixels))
-        frame = np.array([0, 0, *pixels.shape[1::-1]])
-        outside = ~boxes.contains(frame, window.to_px(cell_centres(*window.cells[::-1])))
-        level.features[outside] = BEYOND * np.eye(self.geometry.channels)[-1]
-        return level
+        return level.within(np.array([0, 0, *pixels.shape[1::-1]]))
 
     def embedded(self, window: Window, raw: Array) -> Level:
         """Scaled so that a patch's length is about 1."""

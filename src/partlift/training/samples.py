@@ -21,6 +21,7 @@ from partlift.parts.windows import Window
 _SMALLEST_PERCENTILE = 5
 _LEAST_OBJECT_PX = 24
 _BOX_JITTER = 0.03  # Of a side.
+_CUT_SHARES = (0.2, 0.55)  # Of a box.
 _MOST_HIDDEN = 3.0  # An object's diagonal over its box's. Less of it in view teaches nothing.
 _EMBEDDING_CELLS = 150  # From each photo of the sample that the principal components come from.
 
@@ -48,6 +49,27 @@ class Sample:
     @property
     def level(self) -> Level:
         return self.stack.level(self.stack.windows[1])
+
+    @property
+    def finest(self) -> Level:
+        """Where a search would take the part of it that shows for a whole object."""
+        both = self.stack.windows[-1], self.stack.sources[-1].window
+        return self.stack.level(
+            max(both, key=lambda window: window.cells_per_px[0]) if self.close else both[0]
+        )
+
+    def cut(self, rng: np.random.Generator) -> "Sample":
+        """As it would be if the photo ended within it, at the left or the right."""
+        sides, lost = boxes.sides(self.frame), rng.uniform(*_CUT_SHARES) * self.box[2]
+        side, inward = ((0, 1), (2, -1))[rng.integers(2)]
+        sides[side] = boxes.sides(self.box)[side] + inward * lost
+        frame, placement = boxes.from_corners(sides[:2], sides[2:]), self.placement
+        if placement:
+            placement = replace(
+                placement, visible=placement.visible & boxes.contains(frame, placement.points_px)
+            )
+        stack = replace(self.stack, sources=[source.within(frame) for source in self.stack.sources])
+        return Sample(self.photo, stack, boxes.intersection(self.box, frame), frame, placement)
 
 
 def size_px(example: Example) -> float:

@@ -45,12 +45,17 @@ _EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
 _SUSPECT_SCORE = 0.4  # An unlabelled photo with a detection above this may show an object.
 
 
-def train(material: Material, enrol: Enrol, on_hog: Geometry, on_networks: Geometry) -> Trained:
-    """A model whose heads are those of the students that `enrol` makes, one for each category."""
+def train(
+    material: Material, enrol: Enrol, on_hog: Geometry, on_networks: Geometry, cut_share: float = 0.0
+) -> Trained:
+    """A model whose heads are those of the students that `enrol` makes, one for each category.
+
+    This share of the samples is also shown cut by the photo's border.
+    """
     options, runtime = material.options, material.runtime
     grids = Grids(features.load(options.features or "hog", replace(runtime, threads=1)))
     with workers(runtime.cores) as pool:
-        school = _School(material, grids, on_hog if is_dense(grids) else on_networks, enrol, pool)
+        school = _School(material, grids, on_hog if is_dense(grids) else on_networks, enrol, cut_share, pool)
         heads, tallies, tests = zip(*(school.teach(*each) for each in material.shapes.items()), strict=True)
     names = [category.name for category in material.shapes]
     held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
@@ -64,6 +69,7 @@ class _School:
     grids: Grids
     geometry: Geometry
     enrol: Enrol
+    cut_share: float
     pool: Executor
 
     def teach(self, category: Category, learned: Learned | None) -> tuple[Head, Tally, HeldOut | None]:
@@ -100,9 +106,8 @@ class _School:
             usable.sort(key=lambda each: each[0].photo not in first)
             spent = np.cumsum([stack.cells for _, stack in usable])
             count = np.searchsorted(spent, share * min(self._scaled(_MINED_CELLS, 200_000), spent[-1])) + 1
-            rivalled = [
-                seen[i] for i in rng.permutation(len(seen))[: round(share * self._scaled(_RIVALLED, 40))]
-            ]
+            close = [seen[i] for i in rng.permutation(len(seen)) if seen[i].close]
+            rivalled = close[: round(share * self._scaled(_RIVALLED, 40))]
             coach.mine(usable[:count], rivalled, partial(material.progress, f"{name}: {stage}"))
 
         practise("learning a first model", set(held_out), share=0.6)
@@ -164,9 +169,10 @@ class _School:
             look, stream = passed.pop(scene, None) or self._look(scene), streams[scene]
             whole, own = pyramid.of_photo(look).compact(), [e for e in scene.examples if e in wanted]
             made = [sampler.close(look, scene, each, copy, stream) for each in own for copy in range(copies)]
+            cut = [each.cut(stream) for each in made if self.cut_share and stream.random() < self.cut_share]
             if not is_dense(self.grids):
                 made += [sampler.distant(whole, scene, each, stream) for each in own for _ in range(2)]
-            return (scene, whole), made
+            return (scene, whole), made + cut
 
         stacks, made = zip(*self._each(read, scenes, stage), strict=True)
         return pyramid, list(stacks), [sample for some in made for sample in some]

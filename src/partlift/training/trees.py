@@ -7,7 +7,7 @@ import numpy as np
 from partlift.arrays import Array
 from partlift.data.dataset import Category
 from partlift.detectors.trees import inference, structures
-from partlift.detectors.trees.forest import MARGIN, VISIBLE
+from partlift.detectors.trees.forest import CLOSE_MARGIN, VISIBLE
 from partlift.detectors.trees.head import Head
 from partlift.detectors.trees.inference import Parses
 from partlift.detectors.trees.latent import latent_stars
@@ -25,21 +25,22 @@ from partlift.training.material import Material
 from partlift.training.mining import Allowed, Costs, Syllabus
 from partlift.training.samples import Sample
 
-_ON_HOG, _ON_NETWORKS = Geometry(18, 5, 20, 3), Geometry(16, 3, 64, 3)
-_COSTS = Costs(positive=0.03, rival=0.02, negative=0.03)
+_ON_HOG, _ON_NETWORKS = Geometry(18, 5, 20, 3), Geometry(16, 3, 128, 3)
+_COSTS = Costs(positive=0.03, rival=0.2, negative=0.03)
 _LABEL_SLACK = (1.0, 1.5)  # Cells by which a visible part, and a hidden one, may leave its label.
 _LATENT_IOU = 0.65
 _RIGHT_WITHIN, _LEAST_WRONG = (
     0.12,
     0.4,
 )  # Of the box's longer side; and the share of a rival's parts beyond it.
-_RIVALS = 2
+_RIVALS, _RIVAL_MARGIN = 2, 3.0
+_CUT_SHARE = 0.3
 
 
 def train(material: Material) -> Trained[Head]:
     if material.options.structure == "dpm":
         material = replace(material, shapes={Category(each.id, each.name): None for each in material.shapes})
-    return schooling.train(material, Student, _ON_HOG, _ON_NETWORKS)
+    return schooling.train(material, Student, _ON_HOG, _ON_NETWORKS, _CUT_SHARE)
 
 
 class Student:
@@ -110,9 +111,9 @@ class Miner:
         if sample.placement is None:
             return self._latent_truth(sample)
         forest, level, (templates, used) = self.head.forest, sample.level, self.labels[sample]
-        responses = forest.responses(level, templates)
+        responses = forest.responses(level, CLOSE_MARGIN, templates)
         size = np.array(responses.shape[:0:-1])
-        labelled = np.clip(level.window.to_cells(sample.placement.points_px) + MARGIN, 0.5, size - 0.5)
+        labelled = np.clip(level.window.to_cells(sample.placement.points_px) + CLOSE_MARGIN, 0.5, size - 0.5)
         slack = np.where(forest.states[templates] == VISIBLE, *_LABEL_SLACK)
         gaps = np.abs(cell_centres(*size[::-1]) - labelled[:, None, None].astype(np.float32))
         responses[np.maximum(gaps[..., 0], gaps[..., 1]) > slack[:, None, None]] = inference.NEVER
@@ -121,7 +122,11 @@ class Miner:
             :, [inference.CHILD_PART, inference.PARENT_PART]
         ]
         found = inference.parse(responses, springs, forest.terms[used], -np.inf, 1)
-        return forest.vector(level, found.cells[0] - MARGIN, templates, used) if len(found.scores) else None
+        return (
+            forest.vector(level, found.cells[0] - CLOSE_MARGIN, templates, used)
+            if len(found.scores)
+            else None
+        )
 
     def _latent_truth(self, sample: Sample) -> Vector | None:
         """The best placement of any component that covers the sample's box."""
@@ -137,13 +142,16 @@ class Miner:
 
     def rivals(self, sample: Sample) -> list[tuple[Vector, float]]:
         assert sample.placement
-        levels = [sample.level]
+        levels = [sample.level, sample.finest]
         parses = self.head.parses(levels, -np.inf, sample.box)
         found, weights = self.head.readings(levels, parses), sample.placement.visible + 0.2
         gaps = np.linalg.norm(found.points_px - sample.placement.points_px, axis=-1)
         wrong = (gaps > _RIGHT_WITHIN * boxes.longer_side(sample.box)) @ weights / weights.sum()
-        ranked = [i for i in np.argsort(-found.scores - wrong) if wrong[i] > _LEAST_WRONG]
-        return [(self._vector(levels, parses, i)[1], wrong[i]) for i in ranked[:_RIVALS]]
+        filled = boxes.iou(boxes.intersection(found.boxes, sample.frame), sample.box)
+        ranked = [
+            i for i in np.argsort(-found.scores - _RIVAL_MARGIN * wrong - filled) if wrong[i] > _LEAST_WRONG
+        ]
+        return [(self._vector(levels, parses, i)[1], _RIVAL_MARGIN * wrong[i]) for i in ranked[:_RIVALS]]
 
     def negatives(
         self, levels: list[Level], allowed: Allowed, threshold: float, limit: int

@@ -13,7 +13,7 @@ from partlift.parts.levels import Level
 from partlift.parts.windows import cell_centres
 
 VISIBLE, SELF_OCCLUDED, OCCLUDED = range(3)
-MARGIN = 7  # Cells outside the photo in which parts may lie.
+MARGIN, CLOSE_MARGIN = 6, 9  # Cells outside a photo, and a close look, in which parts may lie.
 # What the features of a spring (dx^2, dx, dy^2, dy and 1), a template's bias and the model's are multiplied
 # by. The SVM moves a weight the more readily the larger it is, and a spring is seen by few examples.
 SPRING_SCALES = np.array([-0.15, -0.15, -0.15, -0.15, 0.3], np.float32)
@@ -57,22 +57,23 @@ class Forest:
         shared = OFFSET_SCALE * self.weights[-1] / (self.parts.max() + 1)
         return (BIAS_SCALE * self.weights[slice(*self._sections[:2])] + shared).astype(np.float32)
 
-    def responses(self, level: Level, chosen: Array | slice = slice(None)) -> Array:
+    def responses(self, level: Level, margin: int, chosen: Array | slice = slice(None)) -> Array:
         """Of the `chosen` templates. Every tree reads the same maps."""
-        responses = level.responses(self.templates[chosen], MARGIN)
+        responses = level.responses(self.templates[chosen], margin)
         responses += self._biases[chosen, None, None]
         return responses
 
     def parses(self, level: Level, threshold: float, most: int, within: Box | None = None) -> Parses:
         """Each tree's `most` best placements. A box in pixels holds the parts that nothing else hides."""
-        responses = self.responses(level)
+        margin = MARGIN if within is None else CLOSE_MARGIN
+        responses = self.responses(level, margin)
         if within is not None:
-            low, high = level.window.to_cells(boxes.corners(within)[::2]) + MARGIN
+            low, high = level.window.to_cells(boxes.corners(within)[::2]) + margin
             centres = cell_centres(*responses.shape[1:])
             beyond = np.maximum(np.maximum(low - centres, centres - high).max(axis=-1) - _BOX_SLACK, 0)
             responses[self.states != OCCLUDED] -= (_OUTSIDE_COST * beyond).astype(np.float32)
         found = parse(responses, self.springs, self.terms, threshold, most)
-        return replace(found, cells=found.cells - MARGIN)
+        return replace(found, cells=found.cells - margin)
 
     def vector(self, level: Level, cells: Array, templates: Array, springs: Array) -> Vector:
         """The features of one placement, whose product with `weights` is its score."""
