@@ -21,6 +21,7 @@ NAMES = (
     "categorization",
     "studio",
     "planes",
+    "linkage",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

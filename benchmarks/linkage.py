@@ -1,0 +1,99 @@
+"""`--method linkage` on ETH-80, and what its parts, links, matching and other instances each contribute."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import partlift as library
+from benchmarks.harness import DATA, Figures, partlift, score
+from partlift.arrays import Array
+from partlift.data import photos
+from partlift.detectors.linkage import groups
+from partlift.detectors.linkage.merging import merged
+from partlift.detectors.linkage.recognition import combine
+from partlift.detectors.linkage.structure import Linkage
+from partlift.detectors.linkage.views import View
+from partlift.options import DetectOptions
+from partlift.training import linkage as training
+
+_ETH80 = DATA / "views" / "eth80"
+Scorer = Callable[[View], Array]  # The score of each of a category's poses.
+
+
+def run(work: Path) -> dict[str, Figures]:
+    return {"eth80": headline(work), **ablations(work)}
+
+
+def headline(work: Path) -> Figures:
+    model, result = work / "linkage-eth80.partlift", work / "linkage-eth80.json"
+    training_cost = partlift("train", _ETH80 / "train", "-o", model, "--method", "linkage")
+    detecting = partlift("detect", model, _ETH80 / "test", "-o", result, "--min-score", 0.01)
+    figures = score("views", _ETH80 / "test.csv", result)
+    return figures | {
+        "train_seconds": training_cost.seconds,
+        "photo_seconds": round(detecting.seconds / figures["photos"], 3),
+    }
+
+
+def ablations(work: Path) -> dict[str, Figures]:
+    """Every row reads the same window of a photo, the finder's first, with the same features and angles."""
+    with (
+        patch.object(training, "merged", wraps=merged) as merges,
+        patch.object(training, "_thumbnails", wraps=training._thumbnails) as pictured,
+    ):
+        model = library.train(_ETH80 / "train", method="linkage")
+    heads, rows = model.stored.heads, dict[str, list[Scorer]]()
+    for head, merge, frames in zip(heads, merges.call_args_list, pictured.call_args_list, strict=True):
+        walked, others = merge.args
+        alone = [replace(each, pose=int(each.found.scores.argmax())) for each in others]
+        for name, scorer in {
+            "the whole model": _linked(head.linkage),
+            "merged without quadratic matching": _linked(merged(walked, alone)),
+            "the walk-around alone": _linked(walked),
+            "parts without links": _unlinked(head.linkage),
+            "the nearest frame, without parts": _nearest(frames.args[1]),
+        }.items():
+            rows.setdefault(name, []).append(scorer)
+
+    results: dict[str, list[dict]] = {name: [] for name in rows}
+    finder = heads[0].finder
+    for path in sorted((_ETH80 / "test").iterdir()):
+        with model.looking(photos.load(path), DetectOptions()) as look:
+            features = finder.close(look, finder.proposals(look)[0])[1]
+            views = [View.of(features, finder.separator(features), head.embedding) for head in heads]
+            for name, scorers in rows.items():
+                scores = [scorer(view) for scorer, view in zip(scorers, views, strict=True)]
+                head, best = max(zip(heads, scores, strict=True), key=lambda each: each[1].max())
+                found = {"category": head.category.name, "viewpoint": vars(head.viewpoint(best))}
+                results[name].append({"file_name": path.name, "score": 1, **found})
+    figures = {}
+    for name, found in results.items():
+        (work / "linkage-ablation.json").write_text(json.dumps(found))
+        figures[name] = score("views", _ETH80 / "test.csv", work / "linkage-ablation.json")
+    return figures
+
+
+def _linked(linkage: Linkage) -> Scorer:
+    return lambda view: combine(linkage, view).scores
+
+
+def _unlinked(linkage: Linkage) -> Scorer:
+    """A pose is its set of parts, and each of their points takes its best cell, wherever that is."""
+    numbers, _, starts = linkage.placed
+    spans = starts[linkage.pose_starts]
+
+    def scores(view: View) -> Array:
+        cosines = (linkage.templates @ view.features[view.own].T)[numbers]
+        under = np.add.reduceat(cosines.max(axis=1), spans[:-1]) / np.diff(spans)
+        return (under + np.maximum.reduceat(cosines, spans[:-1]).mean(axis=1)) / 2
+
+    return scores
+
+
+def _nearest(frames: list[View]) -> Scorer:
+    known = groups.gists(frames)
+    return lambda view: known @ groups.gists([view])[0]

@@ -1,0 +1,1 @@
+"""Linked canonical parts (Savarese and Fei-Fei 2007): category and viewpoint with no landmark."""
