@@ -54,6 +54,17 @@ def test_a_run_that_was_cut_anywhere_resumes_to_the_same_file(detect, folder, ou
         assert output.read_bytes() == whole
 
 
+def test_a_failure_that_was_deleted_in_an_editor_is_tried_again(detect, folder, output):
+    detect(folder)
+    first, _, third = output.read_text().splitlines()
+    output.write_text(f"{first}\n\n{third}\n", encoding="utf-8-sig", newline="\r\n")
+    shutil.copy(folder / "a.jpg", folder / "b.jpg")
+    assert detect(folder, "--resume") == 0
+    *kept, added = output.read_text("utf-8-sig").splitlines()
+    assert kept == [first, "", third]
+    assert json.loads(added)["file_name"].endswith("b.jpg")
+
+
 @pytest.mark.parametrize("as_folder", [False, True])
 def test_a_video_that_was_cut_off_is_done_again_whole(detect, folder, output, tmp_path, as_folder):
     clip = list(scenes.clip(3, fps=10))

@@ -1,5 +1,6 @@
 """A JSON Lines file that grows as a run goes, so that a run which was killed can go on from it."""
 
+import codecs
 import hashlib
 import os
 from array import array
@@ -74,6 +75,8 @@ class Journal:
         waiting, failed, photo_id, frame_id, torn = list[int](), {}, 0, -1, None
         self._file.seek(0)
         for number, text in enumerate(self._file, 1):
+            if not (text := text.removeprefix(codecs.BOM_UTF8)).strip():  # As an editor may leave it.
+                continue
             fields = lines.heading(text)
             if torn or (fields is None and not lines.START.startswith(text.strip(b"\0")[: len(lines.START)])):
                 raise InputError(

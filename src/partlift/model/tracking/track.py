@@ -79,7 +79,7 @@ class Track:
     def carry(self, flow: Flow | None, pixels: Pixels, time: float) -> None:
         """Into the next frame."""
         seconds, self._time, size = time - self._time, time, np.array(pixels.shape[1::-1])
-        grip = self.grip and flow and self.grip.followed(flow, self.trace.speed * seconds * size)
+        grip = self.grip.followed(flow, self.trace.speed * seconds * size) if self.grip and flow else None
         self.trace = self.trace.carried(grip.box / np.tile(size, 2) if grip else None, pixels, seconds)
         self.grip, self._key, self._age = None if self.trace.blind_seconds else grip, None, self._age + 1
         if self.grip:
@@ -90,7 +90,7 @@ class Track:
         self.grip = None
 
     def take_hold(self, flow: Flow) -> None:
-        self.grip = self._key and Grip.on(self._key, self._shape, flow)
+        self.grip = Grip.on(self._key, self._shape, flow) if self._key else None
 
     def follow(self, sighting: Sighting, trace: Trace, time: float, focal_px: float | None) -> Sighting:
         """`sighting` in the light of all the earlier ones. `focal_px` is for a camera that is not known."""
@@ -111,7 +111,8 @@ class Track:
     def _steadied(
         self, shape: ShapeModel, seen: Alignment, seconds: float, focal_px: float | None
     ) -> Alignment:
-        self._bearings = bearing.revised(self._bearings, seen, shape, seconds, self.grip and self.grip.turn)
+        flowed = self.grip.turn if self.grip else None
+        self._bearings = bearing.revised(self._bearings, seen, shape, seconds, flowed)
         seen = bearing.turned(seen, shape, self._bearings)
         given = shape, seen.measured_px, seen.measured_sigma_px, seen.fits.frames
         free = fit(*given, seen.fits, iterations=6)
