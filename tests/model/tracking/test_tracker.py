@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import partlift
+from partlift.data.dataset import Category
 from partlift.data.detection import Part
 from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg
+from partlift.parts.alignment import Sighting
 from partlift.render import scenes
 
 
@@ -128,9 +130,25 @@ def test_a_camera_that_drops_frames_keeps_its_key_frames_apart(truck_model, driv
     assert [len(tracked(truck_model, frames, step=0.2, fps=fps)[1]) for fps in (None, 30)] == [6, 1]
 
 
+class Shortsighted:
+    """Finds whatever is not black, but only in a search that has a fine level."""
+
+    category, shape = Category(1, "patch"), None
+
+    def find(self, look, min_score):
+        box = np.array(cv2.boundingRect(look.pixels.max(axis=2)), float)
+        return [Sighting(box, 0.9, None)] if len(look.scales.levels(*look.size)) > 1 else []
+
+    def align(self, look, box):
+        return Sighting(box, 0.9, None)
+
+
 def test_a_small_object_in_a_large_frame_is_kept_between_full_searches(truck_model, drive):
-    wide = cv2.copyMakeBorder(drive[0].pixels, 300, 400, 500, 900, cv2.BORDER_REPLICATE)
-    wide[:, :400] = cv2.resize(drive[0].pixels[:40, :40], (400, len(wide)))
-    found, calls = tracked(truck_model, [np.roll(wide, 4 * i, axis=0) for i in range(9)])
-    assert calls[:2] == [2, 1]
-    assert all(any(each.track_id == found[0][0].track_id for each in frame) for frame in found)
+    frames = np.zeros((9, 720, 1280, 3), np.uint8)
+    frames[:, 300:380, 500:580] = drive[0].pixels[100:180, 60:140]
+    frames[4:, :40, :40] = 90  # Something else comes, and then brightens.
+    frames[8:, :40, :40] = 180
+    model = partlift.Model(replace(truck_model.stored, heads=(Shortsighted(),)))
+    found, calls = tracked(model, frames, step=0.07)
+    assert [[each.track_id for each in frame] for frame in found] == [[1]] * 9
+    assert calls == [2, 1, "align", 1, "align"]
