@@ -2,10 +2,10 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array, Pixels
+from partlift.compiling import kernel
 from partlift.features.protocol import Identity
 
 CELL_PX = 8
@@ -45,7 +45,7 @@ def _direction_table() -> Array:
     return (nearest % DIRECTIONS).astype(np.uint8)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _vote(rimmed: Pixels, directions: Array, votes: Array) -> None:
     """Share each pixel's gradient, from its most contrasted colour, among the four nearest cells."""
     for y in range(rimmed.shape[0] - 2):
@@ -69,7 +69,7 @@ def _vote(rimmed: Pixels, directions: Array, votes: Array) -> None:
             votes[row + 1, column + 1, direction] += right * down
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _normalise(signed: Array, unsigned: Array, gains: Array, features: Array) -> None:
     """Sum each cell's truncated histograms over the four blocks of 2 x 2 cells that hold it."""
     limit, half = np.float32(TRUNCATION), np.float32(0.5)

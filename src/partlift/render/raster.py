@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array, Points2D
+from partlift.compiling import kernel
 
 _ON_EDGE = -1e-7  # A pixel on a shared edge belongs to both triangles, so rounding opens no seam.
 
@@ -45,7 +45,7 @@ def rasterize(points_px: Points2D, depth: Array, faces: Array, size: tuple[int, 
     return Raster(face, nearness, faces, planes)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _fill(corners: Array, planes: Array, face: Array, nearness: Array) -> None:
     """Scan each triangle (F, 3 corners, x y depth) by rows, within the span that its three edges leave."""
     height, width = face.shape
@@ -80,7 +80,7 @@ def _fill(corners: Array, planes: Array, face: Array, nearness: Array) -> None:
                         face[row, column] = index
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _evaluate(face: Array, nearness: Array, planes: Array, picture: Array) -> None:
     for row in range(face.shape[0]):
         for column in range(face.shape[1]):

@@ -15,6 +15,7 @@ import numba
 import numpy as np
 
 from partlift.arrays import Array
+from partlift.compiling import kernel
 from partlift.shape.morphable import STUDENT_DOF
 
 U, V, LOG_SCALE, LOG_FOCAL, COEFFICIENTS = 3, 4, 5, 6, 7
@@ -22,7 +23,7 @@ _NEAREST = 0.02  # Depth, as a share of the origin's, at which a point behind th
 _LONGEST_STEP = 0.5  # In radians or e-folds. Longer steps arrive sooner, or in another basin.
 _SETTLED = 2e-3  # The gain in log posterior below which a descent stops.
 
-_compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
+_compiled = kernel(error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
 _inner = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "arcp"}, no_cpython_wrapper=True)  # type: ignore[call-overload]
 
 
