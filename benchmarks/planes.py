@@ -1,4 +1,4 @@
-"""`planes` on the labelled pairs with their matches given, beside its ablations and plain sequential RANSAC."""
+"""`planes` on the labelled pairs with their matches given, its ablations, and plain sequential RANSAC."""
 
 import json
 from collections.abc import Callable

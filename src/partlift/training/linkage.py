@@ -31,6 +31,7 @@ _SHUFFLES = 8
 # How far a score must rise from chance towards 1, to be as likely an object as none. Less finds more
 # unusual instances, and more things that are not of the category.
 _ABOVE_CHANCE = 0.15
+_BELOW_USUAL = 0.75  # At most this share of the way to the other instances' score, for weak features.
 
 
 def train(footage: Footage) -> tuple[Head, ...]:
@@ -94,7 +95,7 @@ def _threshold(
         scores.append(combine(linkage, View(features, view.mask)).scores.max())
     chance = float(np.median(scores))
     usual = float(np.median([each.found.scores.max() for each in others] or [1.0]))
-    return min(chance + _ABOVE_CHANCE * (1 - chance), (chance + usual) / 2)
+    return chance + min(_ABOVE_CHANCE * (1 - chance), _BELOW_USUAL * (usual - chance))
 
 
 def _thumbnails(frames: Sequence[Specimen], views: Sequence[View]) -> Array:

@@ -38,7 +38,7 @@ def match(category: Instance, instance: Instance, appearance: Array) -> Array:
     expected = category.resemblance[candidates[:, :, None, None], candidates]
     paired = (instance.resemblance[:, None, :, None] - expected) ** 2
     paired *= -_RESEMBLANCE_WEIGHT / max(count, _WHOLE_INSTANCE)
-    (moves, shared), wanted = instance.linkage.passages(), category.linkage.passages()[0]
+    (moves, shared), wanted = instance.linkage.moves(), category.linkage.moves()[0]
     u, w = np.nonzero(shared * ~np.eye(count, dtype=bool))
     gaps = (moves[u, w, None, None] - wanted[candidates[u, :, None], candidates[w, None]]) / _HOMOGRAPHY_SIGMA
     agreement = np.nan_to_num(np.exp(-0.5 * (gaps**2).sum(axis=(-2, -1))))

@@ -9,7 +9,7 @@ import numpy as np
 from partlift.arrays import Array, Box, Points2D
 from partlift.data.dataset import Category
 from partlift.data.detection import Part
-from partlift.detectors.linkage.recognition import Combinations, combine
+from partlift.detectors.linkage.recognition import Combinations, combine, sweep
 from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
 from partlift.geometry import boxes
@@ -23,13 +23,14 @@ from partlift.parts.suppression import distinct
 from partlift.parts.windows import Window, cell_centres
 from partlift.probability import log_softmax
 
-_MOST_LOOKS = 4  # Close windows in one photo, which bounds its time and the objects that are found in it.
-_SAME_IOU = 0.5  # Where the parts' box overlaps the proposal by less, they get a window of their own.
-_SURE = 0.5  # Proposals within an object that is this likely are passed over.
+# Close windows in one photo, and those of them that hold no object. They bound a photo's time.
+_MOST_LOOKS, _MOST_MISSES = 8, 3
+_SAME_SHARE = 0.4  # Of a proposal, that an object must cover to be the same.
+_SURE = 0.5  # The probability from which a window holds an object.
 _SHARPNESS = 50.0  # The log-odds of a category for each unit of score.
 _TEMPERATURE = 0.012  # The difference in score that makes one pose e times as likely as another.
 _NEAR_DEG = 15.0  # Poses about this near in azimuth are one reading, and are averaged.
-_REACH = 1.5  # Cells from the nearest part, beyond which a cell is not the object's.
+_REACH = 1.2  # Cells from the nearest part, beyond which a cell is not the object's.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +60,12 @@ class Head:
         heads = _rivals(self, look)
         places = look.once("linkage", lambda: _search(look, heads))
         own = heads.index(self)
-        return distinct([place.sighting(own) for place in places if place.chances[own] >= min_score])
+        found = (place.sighting(own) for place in places if place.chances[own] >= min_score)
+        return distinct([each for each in found if boxes.area(each.box) > 0])
 
     def align(self, look: Look, box: Box) -> Sighting:
         heads = _rivals(self, look)
-        return look.once(("linkage", *box.tolist()), lambda: _Place.at(look, heads, box)).sighting(
+        return look.once(("linkage", *box.tolist()), lambda: _Place.at(look, heads, _Proposal(box))).sighting(
             heads.index(self)
         )
 
@@ -78,6 +80,14 @@ class Head:
 
 
 @dataclass(frozen=True, eq=False)
+class _Proposal:
+    """A box in the photo and, if parts proposed it, their points, which tell the object from the clutter."""
+
+    box: Box
+    points: Points2D | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class _Place:
     """One close window, with each category's best combinations in it and the probability of each."""
 
@@ -89,9 +99,11 @@ class _Place:
     chances: Array
 
     @classmethod
-    def at(cls, look: Look, heads: Sequence[Head], box: Box) -> "_Place":
-        window, features = heads[0].finder.close(look, box)
+    def at(cls, look: Look, heads: Sequence[Head], proposal: _Proposal) -> "_Place":
+        window, features = heads[0].finder.close(look, proposal.box)
         mask = heads[0].finder.separator(features)
+        if proposal.points is not None:
+            mask = mask * _near(window.to_cells(proposal.points), mask.shape, _REACH)
         found = [combine(head.linkage, View.of(features, mask, head.embedding)) for head in heads]
         odds = [_SHARPNESS * (each.scores.max() - h.threshold) for h, each in zip(heads, found, strict=True)]
         return cls(heads, look.frame, window, mask, found, np.exp(log_softmax(np.array([*odds, 0]), 0))[:-1])
@@ -109,8 +121,8 @@ class _Place:
             for entry in entries
         )
         points = found.points[starts[entries.start] : starts[entries.stop]]
-        gaps = np.linalg.norm(cell_centres(*self.mask.shape)[:, :, None] - points, axis=-1).min(axis=-1)
-        box = boxes.intersection(box_of(self.mask * (gaps <= _REACH), self.window), self.frame)
+        mask = self.mask * _near(points, self.mask.shape, _REACH)
+        box = boxes.intersection(box_of(mask, self.window), self.frame)
         return Sighting(box, float(self.chances[number]), None, head.viewpoint(found.scores), parts)
 
 
@@ -125,14 +137,30 @@ def _rivals(head: Head, look: Look) -> list[Head]:
 
 
 def _search(look: Look, heads: Sequence[Head]) -> list[_Place]:
-    waiting, places = list(heads[0].finder.proposals(look)), list[_Place]()
-    while waiting and len(places) < _MOST_LOOKS:
+    """Look closely at the finder's blobs and, if the first holds no object, where the parts point."""
+    waiting = [_Proposal(box) for box in heads[0].finder.proposals(look)]
+    places, misses = list[_Place](), 0
+    while waiting and misses < _MOST_MISSES and len(places) < _MOST_LOOKS:
         proposal = waiting.pop(0)
-        places.append(_Place.at(look, heads, proposal))
-        found = places[-1].sighting(int(places[-1].chances.argmax()))
-        if boxes.iou(found.box, proposal) < _SAME_IOU and found.box[2:].min() >= 1:
-            waiting.insert(0, found.box)
-        elif places[-1].chances.sum() >= _SURE:
-            inside = (max(boxes.covered(each, found.box), boxes.iou(each, proposal)) for each in waiting)
-            waiting = [each for each, share in zip(waiting, inside, strict=True) if share < _SAME_IOU]
+        places.append(place := _Place.at(look, heads, proposal))
+        if place.chances.sum() >= _SURE:
+            box = place.sighting(int(place.chances.argmax())).box
+            waiting = [each for each in waiting if boxes.covered(each.box, box) < _SAME_SHARE]
+            continue
+        misses += 1
+        if len(places) == 1:
+            waiting.insert(0, _swept(look, heads))
     return places
+
+
+def _swept(look: Look, heads: Sequence[Head]) -> _Proposal:
+    window, features = heads[0].finder.whole(look)
+    anywhere = np.ones(features.shape[:2])
+    found = (each for h in heads for each in sweep(h.linkage, View.of(features, anywhere, h.embedding)))
+    points = max(found, key=lambda each: each[0])[1]
+    return _Proposal(boxes.around(window.to_px(outline(points, 0.5))), window.to_px(points))
+
+
+def _near(points: Points2D, cells: tuple[int, ...], reach: float) -> Array:
+    """Which cells (rows, columns) are within `reach` of a point."""
+    return np.linalg.norm(cell_centres(*cells)[:, :, None] - points, axis=-1).min(axis=-1) <= reach

@@ -10,16 +10,17 @@ from partlift.detectors.linkage.head import Head, outline
 from partlift.render.drawing import part_colour
 
 THUMBNAIL_PX = 112
-THUMBNAIL_REACH = 2.0  # From a thumbnail's middle to its side, in the object's frame.
+THUMBNAIL_REACH = 1.8  # From a thumbnail's middle to its side, in the object's frame.
 _FINER = 2  # Lines are drawn this much larger, and smoothed by scaling down.
 _INK, _EDGE = "#222222", "#5b7fb0"
+_EDGES = 3  # Drawn for each view: those with the most links. All of them would be a thicket.
 _SPACING = 1.35 * THUMBNAIL_PX
 
 
 def summary(head: Head) -> list[str]:
     linkage = head.linkage
     parts = len(linkage.canonical)
-    links = int(np.isfinite(linkage.links()[..., 0, 0]).sum()) - parts
+    links = int(np.isfinite(linkage.links()[..., 0, 0]).sum() - parts) // 2
     return [
         f"  {parts} canonical parts with {links} links, in {len(set(linkage.canonical))} canonical views.",
         f"  {len(head.angles_deg)} poses; a part shows in {len(linkage.shown) / parts:.1f} on average.",
@@ -38,8 +39,9 @@ def _aspect_graph(head: Head) -> Pixels:
     size = np.maximum(places.max(axis=0) + _FINER * THUMBNAIL_PX, _FINER * 700).astype(int)
     picture = Image.new("RGB", tuple(size), "white")
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(13 * _FINER)
-    for i, j in np.argwhere(np.triu(joins, 1)):
-        draw.line((*places[i], *places[j]), _EDGE, int(min(joins[i, j], 4 * _FINER)))
+    for i, row in enumerate(joins):
+        for j in np.argsort(-row)[: min(_EDGES, np.count_nonzero(row))]:
+            draw.line((*places[i], *places[j]), _EDGE, round(_FINER * (1 + 3 * row[j] / joins.max())))
     strip, side = Image.open(io.BytesIO(head.thumbnails.tobytes())), _FINER * THUMBNAIL_PX
     for view, place in zip(views, places, strict=True):
         tile = strip.crop((view * THUMBNAIL_PX, 0, (view + 1) * THUMBNAIL_PX, THUMBNAIL_PX)).resize(
@@ -50,7 +52,7 @@ def _aspect_graph(head: Head) -> Pixels:
         azimuth, elevation = np.rint(head.angles_deg[view]).astype(int)
         label, below = f"{azimuth % 360}°, {elevation}°", (place[0], place[1] + side / 2 + _FINER)
         draw.text(below, label, _INK, font, "ma", stroke_width=2 * _FINER, stroke_fill="white")
-    key = "Canonical views (azimuth, elevation) and their parts. A thicker line is more linked parts."
+    key = "Canonical views (azimuth, elevation) and their parts. A thicker line is more links."
     draw.text((20 * _FINER, 16 * _FINER), key, _INK, ImageFont.load_default(16 * _FINER))
     return np.asarray(picture.reduce(_FINER))
 

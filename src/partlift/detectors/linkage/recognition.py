@@ -5,6 +5,7 @@ the parts' points with the cells under them, and that of the object's cells with
 first alone would be content with a piece of the object, and the second with parts that hang in the air.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numba
@@ -13,9 +14,11 @@ import numpy as np
 from partlift.arrays import Array, Points2D
 from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
+from partlift.parts.windows import cell_centres
 
 _ANCHORS = 3  # The parts of a pose whose best places are followed up.
 _SIZES = (0.8, 1.0, 1.25)  # Times the size of the mask.
+_SWEPT_SCALES = np.geomspace(1.5, 9, 6)  # The object's radius in a whole photo, in cells.
 _STEP = 0.6  # Cells, by which a part may leave the place that the links give it.
 _SPRING = 0.15  # The cosine that a part loses for being one cell off. Less suits more varied instances.
 _SLACK = 0.1  # The cosine that a cell loses for being one cell from its point.
@@ -41,8 +44,7 @@ class Combinations:
 
 
 def combine(linkage: Linkage, view: View) -> Combinations:
-    rows, columns, channels = view.features.shape
-    responses = (linkage.templates @ view.features.reshape(-1, channels).T).reshape(-1, rows, columns)
+    responses = _responses(linkage, view)
     numbers, places, starts = linkage.placed
     mask = (view.mask / max(view.mask.sum(), 1e-9)).astype(np.float32)
     guess = view.frame[[0, 0, 1], [0, 2, 2]]
@@ -68,6 +70,32 @@ def combine(linkage: Linkage, view: View) -> Combinations:
         )
         found.frames[pose] = frame
     return found
+
+
+def sweep(linkage: Linkage, view: View) -> list[tuple[float, Points2D]]:
+    """For each pose, the score and the points of its best hypothesis anywhere in a whole photo, at any size.
+
+    The mask is not trusted here: each part is put where it responds most, and the links place the others.
+    """
+    responses = _responses(linkage, view)
+    pooled = np.add.reduceat(responses, linkage.part_starts[:-1]).reshape(len(linkage.canonical), -1)
+    peaks = cell_centres(*view.mask.shape).reshape(-1, 2)[pooled.argmax(axis=1)]
+    numbers, places, starts = linkage.placed
+    found = []
+    for first, last in itertools.pairwise(linkage.pose_starts):
+        own, centres = slice(starts[first], starts[last]), linkage.placements[first:last, :, 2]
+        origins = peaks[linkage.shown[first:last]] - _SWEPT_SCALES[:, None, None] * centres
+        points = origins[:, :, None] + _SWEPT_SCALES[:, None, None, None] * places[own]
+        points = points.reshape(-1, *places[own].shape)
+        scores = [_under(responses, numbers[own], each, 0.0, 0.0) for each in points]
+        found.append((max(scores), points[np.argmax(scores)]))
+    return found
+
+
+def _responses(linkage: Linkage, view: View) -> Array:
+    """(Q, rows, columns) the cosine of each point of each part with each cell."""
+    rows, columns, channels = view.features.shape
+    return (linkage.templates @ view.features.reshape(-1, channels).T).reshape(-1, rows, columns)
 
 
 @_kernel

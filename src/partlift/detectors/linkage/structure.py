@@ -50,38 +50,38 @@ class Linkage:
         maps = np.repeat(self.placements, counts, axis=0)
         return numbers, np.einsum("tij,tj->ti", maps[..., :2], self.points[numbers]) + maps[..., 2], starts
 
-    def table(self) -> Array:
-        """`placements` as (V, P, 2, 3), with NaN where a pose does not show a part."""
-        table = np.full((len(self.pose_starts) - 1, len(self.canonical), 2, 3), np.nan)
-        table[self.poses, self.shown] = self.placements
-        return table
+    @cached_property
+    def _table(self) -> tuple[Array, Array, Array]:
+        """Which pose shows which part (V, P), then the placements and their inverses (V, P, 3, 3), or 0."""
+        shows = np.zeros((len(self.pose_starts) - 1, len(self.canonical)), bool)
+        forth, back = np.zeros((2, *shows.shape, 3, 3))
+        square, entries = np.insert(self.placements, 2, [0, 0, 1], axis=1), (self.poses, self.shown)
+        shows[entries], forth[entries], back[entries] = True, square, np.linalg.inv(square)
+        return shows, forth, back
 
     def links(self) -> Array:
-        """(P, P, 2, 3) the homography H and translation t of part j, when part i is seen from the front.
+        """(P, P, 2, 3) the homography H and translation t of part j, when part i is turned to face the front.
 
-        It is NaN where j is then out of sight. Parts with H = I between them form one canonical view.
+        It is read from i's canonical view or, if j is hidden there, from the pose with both in which i is
+        largest. It is NaN where no pose shows both. Parts with H = I between them form a canonical view.
         """
-        links = self.table()[self.canonical]
-        links[..., 2] -= np.einsum("iik->ik", links[..., 2])[:, None]
-        return links
+        shows, forth, back = self._table
+        parts = np.arange(len(self.canonical))
+        areas = np.linalg.det(forth) + 1e3 * (np.arange(len(shows))[:, None] == self.canonical)
+        poses = (areas[:, :, None] * shows[:, None]).argmax(axis=0)
+        links = (back[poses, parts[:, None]] @ forth[poses, parts])[..., :2, :]
+        return np.where((shows.T @ shows)[..., None, None], links, np.nan)
 
-    def passages(self) -> tuple[Array, Array]:
+    def moves(self) -> tuple[Array, Array]:
         """Between two poses: the mean [H | t] (V, V, 2, 3) of the parts that both show, and their count."""
-        table = self.table()
-        shows = np.isfinite(table[..., 0, 0])
-        table = np.nan_to_num(table)
-        inverses = np.zeros((*shows.shape, 3, 3))
-        inverses[shows] = np.linalg.inv(np.insert(table[shows], 2, [0, 0, 1], axis=1))
+        shows, forth, back = self._table
         shared = shows.astype(float) @ shows.T
-        sums = np.einsum("wpij,upjk->uwik", table, inverses, optimize=True)
+        sums = np.einsum("wpij,upjk->uwik", forth[..., :2, :], back, optimize=True)
         return sums / np.where(shared, shared, np.nan)[..., None, None], shared
 
     def aspects(self) -> tuple[Array, Array]:
-        """The aspect graph: the N poses that are canonical views, and (N, N) the parts that join them.
-
-        A part joins its own canonical view to each other one in which it shows.
-        """
-        views, joins = np.unique(self.canonical), np.zeros((len(self.pose_starts) - 1,) * 2, int)
-        np.add.at(joins, (self.poses, self.canonical[self.shown]), 1)
-        np.fill_diagonal(joins, 0)
-        return views, (joins + joins.T)[np.ix_(views, views)]
+        """The aspect graph: the N poses that are canonical views, and the number of links (N, N) between."""
+        views = np.unique(self.canonical)
+        members = (self.canonical == views[:, None]).astype(int)
+        joins = members @ np.isfinite(self.links()[..., 0, 0]) @ members.T
+        return views, joins - np.diag(np.diag(joins))
