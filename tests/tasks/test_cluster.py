@@ -46,7 +46,7 @@ def test_a_local_cluster_that_loses_a_worker_writes_what_one_process_does(
 def test_without_ray_the_error_names_the_extra(trucks, truck_file, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ray", None)
     assert main(["detect", str(truck_file), str(trucks[1].source), "--cluster", "local"]) == 2
-    assert ".[cluster]" in capsys.readouterr().err
+    assert 'pip install "ray' in capsys.readouterr().err
 
 
 def test_an_address_that_does_not_answer_is_an_error_at_once(trucks, truck_file, capsys):
