@@ -12,12 +12,14 @@ import partlift as library
 from benchmarks.harness import DATA, Figures, partlift, score
 from partlift.arrays import Array
 from partlift.data import photos
-from partlift.detectors.linkage import groups
 from partlift.detectors.linkage.merging import merged
 from partlift.detectors.linkage.recognition import combine
 from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
+from partlift.matching.dense import unit
+from partlift.matching.homographies import apply
 from partlift.options import DetectOptions
+from partlift.parts.windows import cell_centres
 from partlift.training import linkage as training
 
 _ETH80 = DATA / "views" / "eth80"
@@ -95,5 +97,10 @@ def _unlinked(linkage: Linkage) -> Scorer:
 
 
 def _nearest(frames: list[View]) -> Scorer:
-    known = groups.gists(frames)
-    return lambda view: known @ groups.gists([view])[0]
+    """Each frame as a whole: the features on one coarse grid over its object."""
+
+    def whole(view: View) -> Array:
+        return unit(view.sample(apply(view.frame, (cell_centres(7, 7).reshape(-1, 2) - 3.5) / 2)).ravel())
+
+    known = np.array([whole(frame) for frame in frames])
+    return lambda view: known @ whole(view)

@@ -1,9 +1,9 @@
 """Homographies from points `a` in one picture to points `b` in another. Leading axes count homographies."""
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array, Points2D
+from partlift.compiling import kernel
 
 _MOST_GROWTH = 30.0  # Of a patch's area between two pictures. Beyond it, a fit has collapsed onto a line.
 
@@ -72,7 +72,7 @@ def errors(homography: Array, a: Points2D, b: Points2D) -> Array:
     return _errors(several, a, b).reshape(*homography.shape[:-2], len(a))
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _errors(several: Array, a: Points2D, b: Points2D) -> Array:
     found = np.empty((len(several), len(a)))
     for k, h in enumerate(several):

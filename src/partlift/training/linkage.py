@@ -19,6 +19,7 @@ from partlift.detectors.linkage.views import View
 from partlift.geometry.pose import view_rotation
 from partlift.learning.embedding import Embedding
 from partlift.model.cores import serial_blas
+from partlift.parts.foreground import own_cells
 from partlift.parts.windows import Window
 from partlift.progress import steps
 from partlift.training.views.study import Specimen
@@ -47,7 +48,7 @@ def train(footage: Footage) -> tuple[Head, ...]:
 def _head(category: Category, footage: Footage, rng: np.random.Generator) -> Head:
     kind, angles_deg = footage.kinds[category], footage.walks[category].angles_deg
     sample = kind.specimens[:: -(-len(kind.specimens) // _SAMPLE)]
-    cells = np.vstack([each.features[View(each.features, each.mask).own] for each in sample])
+    cells = np.vstack([each.features[own_cells(each.mask)] for each in sample])
     embedding = Embedding.fit(cells.astype(np.float32), _CHANNELS)
 
     def views_of(specimens: Sequence[Specimen]) -> list[View]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from partlift.arrays import Array, Points2D
 from partlift.detectors.linkage.views import View
-from partlift.matching import dense, epipolar, homographies, sequential
+from partlift.matching import dense, epipolar, sequential
+from partlift.parts.resemblance import resemblances
 from partlift.parts.windows import cell_centres
 
 # In cells. An object has about a hundred matches, which are mostly true, so a short search is enough.
 _SEARCH = sequential.Search(noise=0.3, extent=40.0, plane_price=5.0, samples=18, tries=1, rounds=3)
 _FEWEST_MATCHES = 8
 _NEIGHBOURS = 4
-_GIST_POINTS = (cell_centres(7, 7).reshape(-1, 2) - 3.5) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +33,10 @@ class Passage:
     frontality: Array
 
 
-def gists(views: Sequence[View]) -> Array:
-    """(V, D) each view as a whole: the features on one coarse grid in its object's frame, of length 1."""
-    grids = [view.sample(homographies.apply(view.frame, _GIST_POINTS)) for view in views]
-    return dense.unit(np.reshape(grids, (len(views), -1)))
-
-
 def resemblance(views: Sequence[View]) -> Array:
     """(V, V) how alike the views look, which stands in for nearness where no angle is known."""
-    wholes = gists(views)
-    return wholes @ wholes.T
+    places = [(cell_centres(*v.mask.shape).reshape(-1, 2) - v.frame[:2, 2]) / v.frame[0, 0] for v in views]
+    return resemblances([view.features for view in views], [view.own for view in views], places)
 
 
 def passages(views: Sequence[View], nearness: Array, rng: np.random.Generator) -> list[list[Passage]]:

@@ -26,6 +26,7 @@ from partlift.probability import log_softmax
 # Close windows in one photo, and those of them that hold no object. They bound a photo's time.
 _MOST_LOOKS, _MOST_MISSES = 8, 3
 _SAME_SHARE = 0.4  # Of a proposal, that an object must cover to be the same.
+_THINNEST_PX = 6
 _SURE = 0.5  # The probability from which a window holds an object.
 _SHARPNESS = 50.0  # The log-odds of a category for each unit of score.
 _TEMPERATURE = 0.012  # The difference in score that makes one pose e times as likely as another.
@@ -61,7 +62,7 @@ class Head:
         places = look.once("linkage", lambda: _search(look, heads))
         own = heads.index(self)
         found = (place.sighting(own) for place in places if place.chances[own] >= min_score)
-        return distinct([each for each in found if boxes.area(each.box) > 0])
+        return distinct([each for each in found if each.box[2:].min() >= _THINNEST_PX])
 
     def align(self, look: Look, box: Box) -> Sighting:
         heads = _rivals(self, look)

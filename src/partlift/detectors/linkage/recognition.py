@@ -8,10 +8,10 @@ first alone would be content with a piece of the object, and the second with par
 import itertools
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array, Points2D
+from partlift.compiling import kernel
 from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
 from partlift.parts.windows import cell_centres
@@ -22,8 +22,6 @@ _SWEPT_SCALES = np.geomspace(1.5, 9, 6)  # The object's radius in a whole photo,
 _STEP = 0.6  # Cells, by which a part may leave the place that the links give it.
 _SPRING = 0.15  # The cosine that a part loses for being one cell off. Less suits more varied instances.
 _SLACK = 0.1  # The cosine that a cell loses for being one cell from its point.
-
-_kernel = numba.njit(cache=True, nogil=True, fastmath=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +96,7 @@ def _responses(linkage: Linkage, view: View) -> Array:
     return (linkage.templates @ view.features.reshape(-1, channels).T).reshape(-1, rows, columns)
 
 
-@_kernel
+@kernel(fastmath=True)
 def _hypothesis(
     responses: Array,
     mask: Array,
@@ -143,7 +141,7 @@ def _hypothesis(
     return best
 
 
-@_kernel
+@kernel(fastmath=True)
 def _settle(
     responses: Array,
     mask: Array,
@@ -185,7 +183,7 @@ def _settle(
     return (under + _over(responses, mask, numbers, points, slack)) / 2
 
 
-@_kernel
+@kernel(fastmath=True)
 def _follow(places: Points2D, points: Points2D, frame: Array) -> None:
     """Make `frame` the scale and shift that take `places` closest to `points`."""
     u, v, x, y = places[:, 0].mean(), places[:, 1].mean(), points[:, 0].mean(), points[:, 1].mean()
@@ -197,7 +195,7 @@ def _follow(places: Points2D, points: Points2D, frame: Array) -> None:
     frame[0], frame[1], frame[2] = scale, x - scale * u, y - scale * v
 
 
-@_kernel
+@kernel(fastmath=True)
 def _under(responses: Array, numbers: Array, points: Points2D, across: float, down: float) -> float:
     """The mean cosine of points, all shifted alike, with the cells under them."""
     total = 0.0
@@ -212,7 +210,7 @@ def _under(responses: Array, numbers: Array, points: Points2D, across: float, do
     return total / len(points)
 
 
-@_kernel
+@kernel(fastmath=True)
 def _over(responses: Array, mask: Array, numbers: Array, points: Points2D, slack: float) -> float:
     """The mean cosine of the object's cells, each with the best point that is near it."""
     rows, columns = mask.shape
@@ -229,7 +227,7 @@ def _over(responses: Array, mask: Array, numbers: Array, points: Points2D, slack
     return total
 
 
-@_kernel
+@kernel(fastmath=True)
 def _at(responses: Array, point: int, column: int, row: int) -> float:
     inside = 0 <= row < responses.shape[1] and 0 <= column < responses.shape[2]
     return responses[point, row, column] if inside else 0.0

@@ -8,7 +8,10 @@ import numpy as np
 from partlift.arrays import Array, Points2D
 from partlift.learning.embedding import Embedding
 from partlift.matching.dense import unit
+from partlift.parts.foreground import own_cells
 from partlift.parts.windows import cell_centres
+
+_LEAST = 2.0  # Cells of radius. Parts that were squeezed onto a speck could fit it by chance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class View:
     @cached_property
     def own(self) -> Array:
         """Which cells are the object's. There is at least one."""
-        return self.mask >= min(0.5, self.mask.max())
+        return own_cells(self.mask)
 
     @cached_property
     def cells(self) -> Points2D:
@@ -41,7 +44,7 @@ class View:
         """The similarity (3, 3) from the object's frame to cells."""
         places, weights = cell_centres(*self.mask.shape).reshape(-1, 2), self.mask.ravel() ** 2 + 1e-9
         x, y = centre = np.average(places, axis=0, weights=weights)
-        radius = max(np.sqrt(np.average(((places - centre) ** 2).sum(axis=1), weights=weights)), 1)
+        radius = max(np.sqrt(np.average(((places - centre) ** 2).sum(axis=1), weights=weights)), _LEAST)
         return np.array([[radius, 0, x], [0, radius, y], [0, 0, 1]])
 
     def sample(self, points: Points2D) -> Array:
