@@ -18,6 +18,7 @@ from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
 from partlift.matching.dense import unit
 from partlift.matching.homographies import apply
+from partlift.model.cores import workers
 from partlift.options import DetectOptions
 from partlift.parts.windows import cell_centres
 from partlift.training import linkage as training
@@ -49,6 +50,7 @@ def ablations(work: Path) -> dict[str, Figures]:
     ):
         model = library.train(_ETH80 / "train", method="linkage")
     heads, rows = model.stored.heads, dict[str, list[Scorer]]()
+    finder = heads[0].finder
     for head, merge, frames in zip(heads, merges.call_args_list, pictured.call_args_list, strict=True):
         walked, others = merge.args
         alone = [replace(each, pose=int(each.found.scores.argmax())) for each in others]
@@ -61,19 +63,23 @@ def ablations(work: Path) -> dict[str, Figures]:
         }.items():
             rows.setdefault(name, []).append(scorer)
 
-    results: dict[str, list[dict]] = {name: [] for name in rows}
-    finder = heads[0].finder
-    for path in sorted((_ETH80 / "test").iterdir()):
+    def results(path: Path) -> list[dict]:
+        """The photo's result in each row."""
         with model.looking(photos.load(path), DetectOptions()) as look:
             features = finder.close(look, finder.proposals(look)[0])[1]
-            views = [View.of(features, finder.separator(features), head.embedding) for head in heads]
-            for name, scorers in rows.items():
-                scores = [scorer(view) for scorer, view in zip(scorers, views, strict=True)]
-                head, best = max(zip(heads, scores, strict=True), key=lambda each: each[1].max())
-                found = {"category": head.category.name, "viewpoint": vars(head.viewpoint(best))}
-                results[name].append({"file_name": path.name, "score": 1, **found})
+        views = [View.of(features, finder.separator(features), head.embedding) for head in heads]
+        found = []
+        for scorers in rows.values():
+            scores = [scorer(view) for scorer, view in zip(scorers, views, strict=True)]
+            head, best = max(zip(heads, scores, strict=True), key=lambda each: each[1].max())
+            reading = {"category": head.category.name, "viewpoint": vars(head.viewpoint(best))}
+            found.append({"file_name": path.name, "score": 1, **reading})
+        return found
+
+    with workers(model.runtime.cores) as pool:
+        by_row = zip(*pool.map(results, sorted((_ETH80 / "test").iterdir())), strict=True)
     figures = {}
-    for name, found in results.items():
+    for name, found in zip(rows, by_row, strict=True):
         (work / "linkage-ablation.json").write_text(json.dumps(found))
         figures[name] = score("views", _ETH80 / "test.csv", work / "linkage-ablation.json")
     return figures

@@ -53,7 +53,7 @@ def run(work: Path) -> dict[str, Figures]:
     with patch.object(sequential, "_STRANGERS", 1e6):
         rows["without neighbours"] = ours()
     with patch.object(
-        planes, "_constrained", lambda _, *given: (sequential.Finding(*given[:3]).run(given[3]), None)
+        planes, "_constrained", lambda _, *given: (sequential.Ransac(*given[:3]).run(given[3]), None)
     ):
         rows["without the epipolar constraint"] = ours()
     rows["plain sequential RANSAC"] = scored(_plain)

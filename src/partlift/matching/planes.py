@@ -6,7 +6,7 @@ import numpy as np
 
 from partlift.arrays import Array, Points2D
 from partlift.matching import epipolar, homographies
-from partlift.matching.sequential import Finding, Reading, Search
+from partlift.matching.sequential import Ransac, Reading, Search
 
 _FIRST_NOISE = 1 / 500  # Of the photo's side, until the matches have shown their own.
 _FLATNESS = 1 / 600  # Of the photo's side: relief below this does not make a plane of its own.
@@ -44,12 +44,12 @@ def split(matches: Array, sizes: Array, seed: int = 0) -> Planes:
     rng = np.random.default_rng(seed)
     a, b = np.hsplit(rng.permutation(distinct)[:_SEARCHED], 2)
     search = Search(_FIRST_NOISE, extent=1.0)
-    reading, fundamental = Finding(a, b, search).run(rng), None
+    reading, fundamental = Ransac(a, b, search).run(rng), None
     if reading.labels.any():
         errors = homographies.errors(reading.homographies, a, b).min(axis=0)[reading.labels > 0]
         search = replace(search, noise=np.hypot(_FLATNESS, _NOISE_MARGIN * np.median(errors)))
         reading, fundamental = _constrained(reading, a, b, search, rng)
-    whole = Finding(*np.hsplit(distinct, 2), search, fundamental)
+    whole = Ransac(distinct[:, :2], distinct[:, 2:], search, fundamental)
     reading = whole.settled(reading.homographies)
     counts = np.bincount(reading.labels, minlength=len(reading.homographies) + 1)[1:]
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= _FEWEST)]
@@ -82,7 +82,7 @@ def _constrained(
         close = epipolar.errors(fundamental, a, b) < tolerance * search.noise
         if close.sum() >= 8:
             fundamental = epipolar.refined(fundamental, a[close], b[close], search.noise)
-    reading = Finding(a, b, search, fundamental).run(rng, free.homographies)
+    reading = Ransac(a, b, search, fundamental).run(rng, free.homographies)
     if len(reading.homographies) > 1 or reading.off_plane.sum() >= _OFF_PLANE_PROOF:
         return reading, fundamental
-    return Finding(a, b, search).settled(free.homographies[largest - 1][None]), None
+    return Ransac(a, b, search).settled(free.homographies[largest - 1][None]), None

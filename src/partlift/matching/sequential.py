@@ -63,7 +63,7 @@ class Reading:
         return self.shares.argmax(axis=0) == 1
 
 
-class Finding:
+class Ransac:
     """The search among at least four distinct matches (N, 2). With `fundamental`, every plane obeys it."""
 
     def __init__(self, a: Points2D, b: Points2D, search: Search, fundamental: Array | None = None) -> None:

@@ -53,7 +53,7 @@ def passages(views: Sequence[View], nearness: Array, rng: np.random.Generator) -
         across_a, across_b = np.linalg.norm(fundamental[2, :2]), np.linalg.norm(fundamental[:2, 2])
         if min(across_a, across_b) < 0.3:
             continue
-        reading = sequential.Finding(a, b, _SEARCH, fundamental).run(rng)
+        reading = sequential.Ransac(a, b, _SEARCH, fundamental).run(rng)
         planes = reading.homographies / reading.homographies[:, 2:, 2:]
         frontality = np.linalg.det(planes) * (across_b / across_a) ** 2
         if len(planes) and (frontality > 0).all():

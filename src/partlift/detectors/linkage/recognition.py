@@ -128,7 +128,7 @@ def _hypothesis(
     for turn in range(1 + min(_ANCHORS, parts) * len(sizes)):
         scale, x, y = guess[0], guess[1], guess[2]
         if turn:
-            part, scale = peaks.argmax(), scale * sizes[turn % len(sizes)]
+            part, scale = int(peaks.argmax()), scale * sizes[turn % len(sizes)]
             x = cells[peak_at[part], 0] - scale * centres[part, 0]
             y = cells[peak_at[part], 1] - scale * centres[part, 1]
             if turn % len(sizes) == 0:
