@@ -1,6 +1,7 @@
 """One category's detector: it proposes boxes in the whole photo, and aligns each in a crop."""
 
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,20 +15,24 @@ from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.learning.calibration import Calibration
 from partlift.learning.embedding import Embedding
-from partlift.parts.alignment import Alignment, Sighting
+from partlift.parts.alignment import Sighting
 from partlift.parts.look import Look
 from partlift.parts.suppression import distinct
 from partlift.parts.windows import Window
 from partlift.shape.morphable import ShapeModel
 
-_FAINTEST_PROPOSAL = 0.15
+Crop: TypeAlias = tuple[Array, Window]
+
+_FAINTEST_PROPOSAL = 0.1
 _LARGEST_ON_FINE_LEVEL = 20  # Cells. Anything larger is left to the next coarser level.
 _WHOLE_SCORE, _PIECE_COVER = 0.35, 0.65
-_CLOSE_WEIGHT = 0.5  # Of the crop's score and box, against the whole photo's.
+_CLOSE_WEIGHT = 0.6  # Of the crop's score, against the whole photo's.
 _MOST_RAISE = 0.3  # What the crop can add to a proposal's score, so that faint ones need no crop.
-_EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, 0.47
+_EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 6.5, 0.53
+# What is not an object has vague landmarks. Between these shares of the box, their sigma counts against it.
+_SHARP, _VAGUE, _VAGUENESS_COST = 0.07, 0.35, 1.5
 _GIVEN_BOX_DOUBT, _FOUND_BOX_DOUBT = 0.01, 0.06  # How far off a box's sides are, as a share of it.
-_SECOND_LOOK_IOU = 0.7  # A crop that moves its box further than this is taken again.
+_SECOND_LOOK_IOU = 0.55  # A crop that moves its box further than this is taken again.
 
 
 def _evidence(proposed: float, close: float) -> float:
@@ -81,29 +86,30 @@ class Head:
 
     def confirm(self, look: Look, box: Box, proposed: float, min_score: float) -> Sighting | None:
         """A closer look at a proposal, which corrects its box and score; None if it is below `min_score`."""
-        crop = self._crop(look, box)
-        close_box, close = Votes.cast(self.proposer, *crop).within(look.frame).about(box)
-        score = float(self.calibration.probability(_evidence(proposed, close)))
-        if score < min_score:
+        crop, seen, close = self._close_look(look, box)
+        if self.calibration.probability(_evidence(proposed, close)) < min_score:
             return None
-        agreed = box + _CLOSE_WEIGHT * (close_box - box)
-        if boxes.iou(box, agreed) < _SECOND_LOOK_IOU:
-            crop = self._crop(look, agreed)
-        return Sighting(agreed, score, self._alignment(look, crop, agreed, _FOUND_BOX_DOUBT))
+        if boxes.iou(box, seen) < _SECOND_LOOK_IOU:
+            crop, seen, close = self._close_look(look, seen)
+        sighting = self._sighting(look, crop, seen, _FOUND_BOX_DOUBT, _evidence(proposed, close))
+        return sighting if sighting.score >= min_score else None
 
     def align(self, look: Look, box: Box) -> Sighting:
         """The object in a given box."""
-        crop = self._crop(look, box)
-        close = Votes.cast(self.proposer, *crop).within(look.frame).about(box)[1]
-        score = float(self.calibration.probability(_evidence(close, close)))
-        return Sighting(box, score, self._alignment(look, crop, box, _GIVEN_BOX_DOUBT))
+        crop, _, close = self._close_look(look, box)
+        return self._sighting(look, crop, box, _GIVEN_BOX_DOUBT, _evidence(close, close))
 
-    def _crop(self, look: Look, box: Box) -> tuple[Array, Window]:
+    def _close_look(self, look: Look, box: Box) -> tuple[Crop, Box, float]:
+        """The embedded crop of `box`, and the box and the score that it gives the object there."""
         window = crop_window(box, self.crop_cells)
-        return self.embedding(look.under(window)), window
+        crop = self.embedding(look.under(window)), window
+        return crop, *Votes.cast(self.proposer, *crop).within(look.frame).about(box)
 
-    def _alignment(self, look: Look, crop: tuple[Array, Window], box: Box, doubt: float) -> Alignment | None:
-        if self.aligner is None:
-            return None
-        alignment = self.aligner.align(Responses.of(self.aligner.weights, *crop), look, box, doubt)
-        return replace(alignment, sigma_gain=self.calibration.sigma_gain)
+    def _sighting(self, look: Look, crop: Crop, box: Box, doubt: float, evidence: float) -> Sighting:
+        alignment = None
+        if self.aligner:
+            alignment = self.aligner.align(Responses.of(self.aligner.weights, *crop), look, box, doubt)
+            alignment = replace(alignment, sigma_gain=self.calibration.sigma_gain)
+            vagueness = np.median(alignment.sigma_px[0]) / boxes.longer_side(box)
+            evidence -= _VAGUENESS_COST * np.log(np.clip(vagueness, _SHARP, _VAGUE) / _SHARP)
+        return Sighting(box, float(self.calibration.probability(evidence)), alignment)
