@@ -71,18 +71,12 @@ def _collage(lesson: Lesson, others: Sequence[Lesson], rng: np.random.Generator)
     """With objects of other lessons beside, behind and before its own: few photos show enough neighbours."""
     grid, targets, placed = lesson.grid.copy(), lesson.targets.copy(), list(lesson.objects)
     room = np.array(grid.shape[1::-1])
-    cutouts = [
-        (other, sides)
-        for other in (others[i] for i in rng.integers(len(others), size=_SOURCES))
-        for sides in rng.permutation(other.objects)[:1]
-        if ((sides[2:] - sides[:2]) > 1).all()
-        and ((sides[2:] - sides[:2]) <= room.clip(max=_PASTED_CELLS)).all()
-    ]
+    sources = [others[i] for i in rng.integers(len(others), size=_SOURCES)]
+    cutouts = [(other, rng.choice(other.objects)) for other in sources if len(other.objects)]
+    cutouts = [(other, sides) for other, sides in cutouts if _is_pastable(sides[2:] - sides[:2], room)]
     for other, (left, top, right, bottom) in cutouts[: rng.integers(1, _MOST_PASTED + 1)]:
-        size = np.array([right - left, bottom - top])
-        corner = (
-            _next_to(placed, size, rng) if placed and rng.random() < 0.8 else rng.integers(room - size + 1)
-        )
+        size, adjoins = np.array([right - left, bottom - top]), placed and rng.random() < 0.8
+        corner = _next_to(placed, size, rng) if adjoins else rng.integers(room - size + 1)
         x, y = corner = corner.clip(0, room - size)
         to, source = np.s_[y : y + size[1], x : x + size[0]], np.s_[top:bottom, left:right]
         shows = (targets[to][..., _INSIDE] == 0) | (rng.random() < 0.5)
@@ -90,6 +84,10 @@ def _collage(lesson: Lesson, others: Sequence[Lesson], rng: np.random.Generator)
             grid[to][shows], targets[to][shows] = other.grid[source][shows], other.targets[source][shows]
             placed.append(np.concatenate([corner, corner + size]))
     return replace(lesson, grid=grid, targets=targets)
+
+
+def _is_pastable(size: Array, room: Array) -> bool:
+    return bool(1 < size.min() <= size.max() <= _PASTED_CELLS and (size <= room).all())
 
 
 def _next_to(placed: Sequence[Array], size: Array, rng: np.random.Generator) -> Array:
