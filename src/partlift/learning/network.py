@@ -3,6 +3,7 @@
 It is written once over an array namespace `xp`: JAX trains it, and numpy runs it.
 """
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -38,6 +39,7 @@ def initial(rng: np.random.Generator, inputs: int, width: int, outputs: int, sum
     return {name: value.astype(np.float32) for name, value in weights.items()}
 
 
+@cache
 def _place(rows: int, columns: int) -> Array:
     """Each cell's place in the grid, as slow waves (rows, columns, 8)."""
     y, x = np.meshgrid(np.linspace(-1, 1, rows), np.linspace(-1, 1, columns), indexing="ij")

@@ -22,7 +22,7 @@ class Recipe:
     width: int = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
     # The rest set the time that detection takes.
     crop_cells: int = 16
-    photo_cells: int = WHOLE_PHOTO_CELLS
+    photo_cells: int = 300
     smallest_gain: float = 1.0  # How much larger than usual the smallest object that is sought is.
     search: Search = field(default_factory=Search)
 
@@ -53,11 +53,12 @@ PRESETS: dict[Preset, Recipe] = {
     "normal": Recipe(),
     "best": Recipe(
         features="dinov2-base",
-        crops=900,
-        surroundings=260,
-        mistakes=80,
+        crops=640,
+        surroundings=240,
         channels=192,
         proposer_steps=1200,
-        aligner_steps=1000,
+        aligner_steps=900,
+        crop_cells=20,
+        photo_cells=WHOLE_PHOTO_CELLS,
     ),
 }
