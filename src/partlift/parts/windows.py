@@ -44,17 +44,28 @@ class Window:
         size = self.cells[0] * cell_px, self.cells[1] * cell_px
         reach = self.boxes_to_px(np.array([0, 0, *self.cells], float))
         low, high = boxes.whole_pixels(boxes.grown(reach, 2), pixels)
-        region = pixels[low[1] : high[1], low[0] : high[0]]
         zoom = np.abs(self.cells_per_px).max() * cell_px
-        if zoom < 0.8:  # A warp samples and does not average, so it would alias.
-            small = np.maximum(np.rint((high - low) * zoom), 1).astype(int)
-            region = cv2.resize(region, tuple(small), interpolation=cv2.INTER_AREA)
-        step = (high - low) / region.shape[1::-1]
+        region, step = _smoothed(pixels[low[1] : high[1], low[0] : high[0]], zoom)
         # OpenCV counts from the middle of the first pixel, and labels from its corner.
         anchors = np.array([[0, 0], [1000, 0], [0, 1000]])
         moved = self.to_cells(low + (anchors + 0.5) * step) * cell_px - 0.5
         matrix = np.column_stack([(moved[1:] - moved[0]).T / 1000, moved[0]])
         return cv2.warpAffine(region, matrix, size, flags=cv2.INTER_LINEAR, borderValue=_BEYOND_THE_BORDER)
+
+
+def _smoothed(region: Pixels, zoom: float) -> tuple[Pixels, int]:
+    """What a warp can sample at `zoom` without aliasing, and how many of the photo's pixels one of its spans.
+
+    Halving and blurring takes a quarter of the time of OpenCV's averaging at an arbitrary ratio.
+    """
+    step = 1
+    while zoom * step <= 0.5 and min(region.shape[:2]) > 1:
+        rows, columns = region.shape[0] // 2, region.shape[1] // 2
+        region = cv2.resize(region[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)
+        step *= 2
+    if zoom < 0.8:
+        region = cv2.GaussianBlur(region, (3, 3), np.sqrt(max((zoom * step) ** -2 - 1, 0.01)) / 2)
+    return region, step
 
 
 def cell_centres(rows: int, columns: int) -> Points2D:
