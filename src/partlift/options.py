@@ -21,6 +21,7 @@ Strategy: TypeAlias = Literal["varied", "exemplar", "parametric"]
 
 _MOST_TEMPLATES = 10_000  # Quantising them takes time with the square of their number.
 _WITH_LANDMARKS: tuple[Detector, ...] = ("synthesis", "linear", "trees")
+WITHOUT_LABELS: tuple[Detector, ...] = ("linkage", "morphing")
 # The training options that only some detectors have.
 _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
     "shape": _WITH_LANDMARKS,

@@ -35,13 +35,14 @@ def _checksum(content: bytes, arrays: dict[str, Array]) -> str:
 
 def _encoded(value: object) -> tuple[bytes, dict[str, Array]]:
     arrays: dict[str, Array] = {}
+    names: dict[int, str] = {}  # By identity: an array that several heads share is written once.
 
     def name_of(leaf: Any) -> Any:
         if isinstance(leaf, np.generic):
             return leaf.item()
         if not isinstance(leaf, np.ndarray):
             raise NotImplementedError(f"cannot store a {type(leaf).__name__}")
-        name = str(len(arrays))
+        name = names.setdefault(id(leaf), str(len(arrays)))
         arrays[name] = np.array(leaf, order="C")
         return name
 

@@ -59,6 +59,8 @@ def detect(
     if options.get("fps") and not track:
         raise InputError("--fps is the rate of a folder of frames. Add --track, or leave it out.")
     opened, camera = load(model, weights=weights, threads=threads, device=device), options.get("camera")
+    if mesh and not opened.shapes:
+        raise InputError("--mesh needs a model with landmarks, and this one has no 3D shape. Leave it out.")
     settings = opened.settings(**options)
     given = [inputs] if isinstance(inputs, str | os.PathLike | Dataset) else list(inputs)
     folders = [Path(each) for each in (draw, mesh) if each]

@@ -10,10 +10,11 @@ from partlift.data import calibration, formats
 from partlift.data.dataset import Dataset
 from partlift.errors import InputError
 from partlift.model.model import Model
-from partlift.options import Device, as_names
+from partlift.options import WITHOUT_LABELS, Device, as_names
 from partlift.progress import Progress, silent
-from partlift.tasks import evaluation
+from partlift.tasks import evaluation, view_evaluation
 from partlift.tasks.evaluation import Evaluation
+from partlift.tasks.view_evaluation import ViewEvaluation
 
 
 def evaluate(
@@ -29,12 +30,13 @@ def evaluate(
     threads: int | None = None,
     device: Device | None = None,
     progress: Progress = silent,
-) -> Evaluation:
+) -> Evaluation | ViewEvaluation:
     """Score a model on labelled photos. The result's `figures` are what `evaluate --json` prints.
 
     Args:
         model: A `Model`, its file, or the name of a bundled one.
-        data: Labels that the model was not trained on.
+        data: Labels that the model was not trained on. For a model without landmarks, also a folder
+            CATEGORY/photo, or a CSV file with the columns `file`, `category` and `azimuth`.
         report: An HTML file to write, with the errors broken down and the worst photos drawn.
         category: Score only these categories.
         camera: As for `Model.detect`.
@@ -49,6 +51,10 @@ def evaluate(
         raise InputError(f"{report}: the report is a web page. Give it a name that ends in .html.")
     name = None if isinstance(model, Model) else model_file(model)
     loaded = load(model, weights=weights, threads=threads, device=device)
+    if loaded.stored.detector in WITHOUT_LABELS and view_evaluation.is_for(data):
+        if report is not None:
+            raise InputError("--report needs labels with boxes. Leave it out, or give a label file.")
+        return view_evaluation.evaluate(loaded, Path(str(data)), as_names(category), progress)
     dataset = formats.read(data)
     if report is not None:
         files.refuse_overwrite(

@@ -15,6 +15,7 @@ from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite, write_bytes
 from partlift.model.model import Model
 from partlift.model.trained import HeldOut, Tally
+from partlift.options import WITHOUT_LABELS
 from partlift.parts.head import Head
 from partlift.shape.morphable import ShapeModel, box_of
 
@@ -51,8 +52,11 @@ def info(model: PathLike | Model, *, mesh: PathLike | None = None, draw: PathLik
     lines = [f"Features: {features.name} ({features.precision}, revision {features.revision[:12]})"]
     for head in stored.heads:
         category = head.category
-        lines += ["", category.name, *_shape_lines(category, head.shape)]
-        lines += _ask(opened, "summary", head) or []
+        own = _ask(opened, "summary", head) or []
+        if stored.detector in WITHOUT_LABELS:
+            lines += ["", category.name, *own, *_unlabelled_lines(stored.tallies[category.name])]
+            continue
+        lines += ["", category.name, *_shape_lines(category, head.shape), *own]
         if category.name in stored.tallies:
             lines += _tally_lines(stored.tallies[category.name])
         lines += _held_out_lines(stored.held_out.get(category.name))
@@ -107,6 +111,13 @@ def _tally_lines(tally: Tally) -> list[str]:
         + (f" Another {tally.not_searched} were neither searched nor used." if tally.not_searched else ""),
         f"  Discounted {tally.suspect_labels} suspect labels"
         + (": `partlift check` lists them." if tally.suspect_labels else "."),
+    ]
+
+
+def _unlabelled_lines(tally: Tally) -> list[str]:
+    aside = f" Set aside {tally.set_aside} in which no object was found." if tally.set_aside else ""
+    return [
+        f"  Trained on {tally.photos} unlabelled photos and {tally.backgrounds} background photos.{aside}"
     ]
 
 

@@ -3,16 +3,17 @@
 import logging
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias, cast
 
-from PIL import Image
+import numpy as np
 
 from partlift import files
 from partlift.api.load import load, model_file
 from partlift.arrays import Pixels
-from partlift.data import calibration, photos, video
+from partlift.data import calibration, encoding, photos, video
 from partlift.data.detection import Detection
 from partlift.errors import InputError
 from partlift.geometry import boxes
@@ -25,10 +26,10 @@ from partlift.render.unfolding import unfolded
 
 _log = logging.getLogger(__name__)
 
-_PICTURES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 _TURNTABLE_PX = {".gif": 640} | dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv", ".webm"), 1280)  # At most.
 _TURNTABLE_FRAMES = 90
 _DEFAULT_TURN_DEG = 25.0
+_Render: TypeAlias = Callable[[Viewpoint, tuple[int, int] | None], Pixels]  # At a size, or at the photo's.
 
 
 def synthesize(
@@ -70,7 +71,6 @@ def synthesize(
     assert seen is not None
     _log.info("Found %s at azimuth %.0f, elevation %.0f.", found.category, seen.azimuth, seen.elevation)
 
-    cutout = views.cut_out(picture.pixels, found, model.shapes[found.category], context=math.inf)
     if azimuth is None and elevation is None and suffix not in _TURNTABLE_PX:
         # Towards the nearest three-quarter view, which shows most of what the photo holds.
         azimuth = seen.azimuth + math.copysign(_DEFAULT_TURN_DEG, 45 - seen.azimuth % 90)
@@ -79,19 +79,23 @@ def synthesize(
         seen.elevation if elevation is None else elevation,
         seen.tilt,
     )
-    result = unfolded(cutout.faces()) if unfold else cutout.view(_seen_from(found, viewpoint)).pixels
+    if found.category in model.shapes:
+        cutout = views.cut_out(picture.pixels, found, model.shapes[found.category], context=math.inf)
+        render = _by_shape(cutout)
+    else:
+        render = _by_morphing(model, picture, found, viewpoint)
+    result = unfolded(cutout.faces()) if unfold else render(viewpoint, None)
     if output is not None and suffix in _TURNTABLE_PX:
-        _write_turntable(cutout, viewpoint, output, _TURNTABLE_PX[suffix], progress)
+        _write_turntable(render, picture.pixels, viewpoint, output, progress)
     elif output is not None:
-        with files.replacing(output) as scratch:
-            Image.fromarray(result).save(scratch, quality=95, compress_level=3)
+        encoding.save(result, output)
     return result
 
 
 def _check(
     output: files.PathLike | None, suffix: str, azimuth: float | None, elevation: float | None, unfold: bool
 ) -> None:
-    suffixes = _PICTURES if unfold else (*_PICTURES, *_TURNTABLE_PX)
+    suffixes = encoding.PICTURE_SUFFIXES if unfold else (*encoding.PICTURE_SUFFIXES, *_TURNTABLE_PX)
     if output is not None and suffix not in suffixes:
         raise InputError(f"{output}: the output's name must end in one of {', '.join(suffixes)}.")
     if unfold and (azimuth, elevation) != (None, None):
@@ -105,6 +109,10 @@ def _check(
 def _renderable(model: Model, category: str | Sequence[str], unfold: bool) -> list[str]:
     """The chosen categories that have the shape that the job needs."""
     chosen = [head.category.name for head in model.heads(as_names(category))]
+    if model.stored.detector == "morphing" and not unfold:
+        return chosen
+    if model.stored.detector == "linkage":
+        raise InputError("a linkage model cannot make new views. Train one with --method morphing.")
     usable = [
         name
         for name in chosen
@@ -137,16 +145,31 @@ def _most_prominent(
     return max(detections, key=lambda found: found.score * math.sqrt(boxes.area(found.bbox)))
 
 
-def _seen_from(found: Detection, viewpoint: Viewpoint) -> Detection:
-    return views.turned(found, camera_from_sight(found.translation) @ viewpoint.rotation)
+def _by_shape(cutout: views.Cutout) -> _Render:
+    def render(viewpoint: Viewpoint, size: tuple[int, int] | None) -> Pixels:
+        rotation = camera_from_sight(cutout.found.translation) @ viewpoint.rotation
+        return cutout.view(views.turned(cutout.found, rotation), size=size).pixels
+
+    return render
+
+
+def _by_morphing(model: Model, picture: photos.Picture, found: Detection, first: Viewpoint) -> _Render:
+    from partlift.detectors.morphing.head import Head
+    from partlift.detectors.morphing.novel_views import OWN_PIXELS_DEG, Morph
+
+    with model.looking(picture, model.settings()) as look:
+        morph = Morph(cast(Head, model.heads([found.category])[0]), look, found.bbox)
+    if morph.turn_deg(np.array([first.azimuth, first.elevation])) > OWN_PIXELS_DEG:
+        _log.info("The photo does not show that side, so the walk-around's object stands in, recoloured.")
+    return lambda viewpoint, size: morph.view(np.array([viewpoint.azimuth, viewpoint.elevation]), size)
 
 
 def _write_turntable(
-    cutout: views.Cutout, start: Viewpoint, output: files.PathLike, longest_px: int, progress: Progress
+    render: _Render, photo: Pixels, start: Viewpoint, output: files.PathLike, progress: Progress
 ) -> None:
-    whole = cutout.skin.photo.box[2:]
-    width, height = (max(round(side * min(longest_px / whole.max(), 1)), 1) for side in whole)
+    zoom = min(_TURNTABLE_PX[Path(output).suffix.lower()] / max(photo.shape[:2]), 1)
+    width, height = (max(round(side * zoom), 1) for side in photo.shape[1::-1])
     with video.writing(output, rate=20) as writer:
         for frame in steps(range(_TURNTABLE_FRAMES), "Rendering the turntable", progress):
             viewpoint = replace(start, azimuth=start.azimuth + 360 * frame / _TURNTABLE_FRAMES)
-            writer.write(cutout.view(_seen_from(cutout.found, viewpoint), size=(width, height)).pixels)
+            writer.write(render(viewpoint, (width, height)))

@@ -26,7 +26,8 @@ def evaluate(
 
     Args:
         model: A .partlift file, or `car`.
-        data: A label file or folder.
+        data: A label file or folder. For `linkage` and `morphing`, also a folder CATEGORY/photo, or a CSV
+            file with the columns file, category and azimuth.
         json: Print the figures as one JSON object.
         report: Write an HTML page with the errors broken down, the worst photos, and what to label next.
         category: Score only this category. May be repeated.

@@ -28,7 +28,8 @@ def synthesize(
         model: A .partlift file, or `car`.
         photo: Its most prominent object is turned.
         output: A picture (.jpg, .png), or a turntable (.gif, .mp4, .webm).
-        azimuth: The new view's, in degrees: 0 faces the front and 90 the left side.
+        azimuth: The new view's, in degrees: 0 faces the front and 90 the left side. For a `morphing`
+            model, 0 is the walk-around's first frame.
         elevation: The new view's, in degrees: positive from above.
         unfold: Lay a cuboid's visible faces flat instead.
         camera: FX,FY,CX,CY or a calibration file.

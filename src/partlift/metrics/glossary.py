@@ -23,6 +23,11 @@ _MEANINGS = {
     "ap50": "average precision at an overlap of 0.5",
     "calibration_error": "mean gap between a score and how often it is right",
     "avp30": "average precision with the viewpoint also within 30 degrees",
+    "photos": "photos of this category",
+    "category": "% of them whose best result has the right category",
+    "eight_views": "% within 22.5 degrees of azimuth, allowing one zero and direction",
+    "azimuth_median": "degrees",
+    "azimuth_mean": "degrees",
     "pck10_all_of_found": "% of the found objects' landmarks within a tenth",
 }
 

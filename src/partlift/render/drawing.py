@@ -111,8 +111,7 @@ def part_colour(number: int) -> Colour:
 
 def _draw_parts(sheet: Overlay, parts: Sequence[Part], stroke: float) -> None:
     for part in sorted(parts, key=lambda part: part.score):
-        for a, b in zip(part.polygon, np.roll(part.polygon, -1, axis=0), strict=True):
-            sheet.line(a, b, part_colour(part.id), stroke, opacity=0.35 + 0.6 * part.score)
+        sheet.polygon(part.polygon, part_colour(part.id), 0.8 * stroke, opacity=0.35 + 0.6 * part.score)
 
 
 def _draw_ground(picture: Pixels, found: Detection, stroke: float) -> None:

@@ -37,6 +37,10 @@ class Overlay:
         ink = _premultiplied(colour, opacity)
         cv2.polylines(self._sheet, list(strokes), False, ink, self._width(width), cv2.LINE_AA, _SHIFT)
 
+    def polygon(self, corners: Points2D, colour: Colour, width: float, opacity: float = 1) -> None:
+        for a, b in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+            self.line(a, b, colour, width, opacity)
+
     def circle(
         self, centre: Points2D, radius: float, colour: Colour, width: float = 0, opacity: float = 1
     ) -> None:

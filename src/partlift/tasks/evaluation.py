@@ -133,6 +133,7 @@ def _scored(category: Category, rules: Rules, pairs: list[Pair], ranking: Rankin
     whole = detection_figures(ranking, rules)
     whole = {"objects_to_find": whole.pop("objects"), **whole}
     if not category.landmarks:
-        whole.pop("avp30", None)
+        if not any(match.detection.viewpoint for match in ranking.matches):
+            whole.pop("avp30", None)
         return Scored(category, rules, [], ranking, whole)
     return Scored(category, rules, pairs, ranking, landmark_figures(pairs, rules) | whole)

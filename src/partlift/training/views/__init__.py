@@ -1,1 +1,1 @@
-"""What the methods without landmarks share: from folders of photos to located objects and a walk's angles."""
+"""What the methods without landmarks share: from folders of photos to objects and their angles."""

@@ -23,7 +23,7 @@ _STEP = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`cameras` (F, 6), each frame's cells' `depths` (N,) beyond the object's middle, and 1 / its distance."""
+    """`cameras` (F, 6), each frame's cells' `depths` (N,) beyond the middle, and 1 / the distance."""
 
     cameras: Array
     depths: list[Array]

@@ -67,7 +67,7 @@ def returns(frames: Frames, folder: Path) -> list[tuple[int, bool]]:
 
 
 def _end(near: int, to_first: Array, to_next: Array) -> int:
-    """The number of frames up to the one, close to `near`, that the first follows as well as the next does."""
+    """The number of frames up to the one, close to `near`, that the first follows as well as the next."""
     while near + 1 < len(to_first) and to_first[near + 1] > max(0.95 * to_first[near], to_first[near - 2]):
         near += 1
     before = range(max(near - 3, FEWEST_FRAMES - 1), near)

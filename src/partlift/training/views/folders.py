@@ -1,5 +1,6 @@
 """Reading CATEGORY/INSTANCE/photo. No name means anything but a category's, and the walk-around's order."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -47,6 +48,11 @@ def read(data: PathLike, names: Sequence[str] = ()) -> list[Album]:
     if unknown := [name for name in names if name not in folders]:
         raise InputError(f'{root} has no category "{unknown[0]}". It has: {", ".join(folders)}.')
     return [_album(name, folder) for name, folder in folders.items() if not names or name in names]
+
+
+def digest(photo: Photo) -> int:
+    """The same for two copies of a photo, whatever their names. It fits in 64 bits with a sign."""
+    return int.from_bytes(hashlib.sha256(photo.embedded or photo.path.read_bytes()).digest()[:8], signed=True)
 
 
 def _entries(folder: Path) -> list[Path]:

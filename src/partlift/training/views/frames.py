@@ -1,4 +1,4 @@
-"""A walk-around's frames as geometry needs them: the object's cells, how alike two frames are, and matches."""
+"""A walk-around's frames as geometry needs them: the object's cells, and their matches in other frames."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,11 +11,11 @@ from scipy import ndimage
 from partlift.arrays import Array, Points2D
 from partlift.data import photos
 from partlift.matching import dense
-from partlift.parts.foreground import moments
+from partlift.parts import resemblance
+from partlift.parts.foreground import moments, own_cells
 from partlift.parts.windows import Window, cell_centres
 from partlift.training.views.study import Specimen
 
-_SKETCH_CELLS, _SKETCH_RADII = 8, 1.7  # The side and half the extent of the grid that compares whole frames.
 _RADIUS_PX, _PICTURE_PX = 64, 272  # Of the object and of its picture, where matches are sharpened.
 _ROUND_TRIP_PX = 0.5
 _LEAST_TEXTURE = 2e-3  # OpenCV's least eigenvalue. Below it a patch slides along its edge.
@@ -40,13 +40,9 @@ class Frames:
 
     def __init__(self, specimens: Sequence[Specimen]) -> None:
         self.specimens = specimens
-        self.masks = [each.mask >= 0.5 * each.mask.max() for each in specimens]
+        self.masks = [own_cells(each.mask) for each in specimens]
         self.extents = [moments(each.mask, each.window) for each in specimens]
-        own = [
-            each.features[mask].astype(np.float32).mean(axis=0)
-            for each, mask in zip(specimens, self.masks, strict=True)
-        ]
-        self._grids = [dense.unit(each.features - np.mean(own, axis=0)) for each in specimens]
+        self._grids = resemblance.distinctive([each.features for each in specimens], self.masks)
         self.points = [
             self._standard(i, cell_centres(*mask.shape).reshape(-1, 2)) for i, mask in enumerate(self.masks)
         ]
@@ -82,15 +78,7 @@ class Frames:
     @cached_property
     def resemblances(self) -> Array:
         """How alike each two frames are (F, F), place by place."""
-        spots = (
-            cell_centres(_SKETCH_CELLS, _SKETCH_CELLS).reshape(-1, 2) / _SKETCH_CELLS * 2 - 1
-        ) * _SKETCH_RADII
-        sketches = []
-        for grid, mask, points in zip(self._grids, self.masks, self.points, strict=True):
-            gaps = ((spots[:, None] - points[mask.ravel()]) ** 2).sum(axis=2)
-            sketches.append((np.exp(-np.minimum(gaps / 0.06, 30)).astype(np.float32) @ grid[mask]).ravel())
-        unit = dense.unit(np.array(sketches))
-        return unit @ unit.T
+        return resemblance.resemblances(self._grids, self.masks, self.points)
 
     def _sharpened(self, a: int, b: int, here: Points2D, there: Points2D) -> tuple[Points2D, Array]:
         def tracked(source: int, target: int, starts: Array, guesses: Array) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""The frames after the first turn, which may be far apart and at any height: each is matched to placed ones."""
+"""The frames after the first turn, which may be far apart and at any height."""
 
 from collections.abc import Sequence
 

@@ -3,10 +3,9 @@
 import itertools
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from partlift.arrays import Array, Box, Pixels
 from partlift.data import photos
@@ -15,9 +14,9 @@ from partlift.errors import InputError
 from partlift.learning.embedding import Embedding
 from partlift.options import TrainOptions
 from partlift.parts.finder import Finder, whole_window
-from partlift.parts.foreground import Separator, box_of, close_window, covering
+from partlift.parts.foreground import Separator, box_of, close_window, covering, resampled
 from partlift.parts.grids import Grids
-from partlift.parts.windows import Window, cell_centres
+from partlift.parts.windows import Window
 from partlift.progress import Progress, steps
 from partlift.training.sources import some
 from partlift.training.views import locating
@@ -80,7 +79,9 @@ class _Glimpse:
 
 
 class Study:
-    """Looks at training photos, each once. The embedding is learned from a sample, unless it is given."""
+    """Looks at training photos, each once. An `earlier` model's finder is kept, and locates the objects of
+    categories that have no walk-around here.
+    """
 
     def __init__(
         self,
@@ -89,10 +90,11 @@ class Study:
         grids: Grids,
         options: TrainOptions,
         progress: Progress,
-        embedding: Embedding | None = None,
+        earlier: Finder | None = None,
     ) -> None:
         self._grids, self._progress, self._rng = grids, progress, np.random.default_rng(options.seed)
         most = round(options.effort * min(_MOST_OF_A_CATEGORY, _MOST_PHOTOS / len(albums)))
+        self._earlier = earlier
         self._chosen = {album: self._affordable(album, most) for album in albums}
         self._masks: dict[Album, Callable[[Array], Array]] = {}
         self._glimpses: dict[Photo, _Glimpse | None] = {}
@@ -105,7 +107,9 @@ class Study:
         ]
         self._sampled = [each for each in self._glimpses.values() if each]
         seen = [grid for each in self._sampled for grid in (each.features, each.features, each.glance)]
-        self.embedding = embedding or Embedding.fit(self._cells([*seen, *self._empty]), _CHANNELS)
+        self.embedding = (
+            earlier.embedding if earlier else Embedding.fit(self._cells([*seen, *self._empty]), _CHANNELS)
+        )
 
     def walkaround(self, album: Album) -> tuple[Specimen, ...]:
         """The walk-around's objects alone, so that a badly filmed one is refused before the long work."""
@@ -122,6 +126,8 @@ class Study:
 
     def finder(self, kinds: Sequence[Kind]) -> Finder:
         """What tells any category's cells from their surroundings' and the backgrounds'."""
+        if self._earlier and not any(kind.walkaround for kind in kinds):
+            return self._earlier
         from sklearn.linear_model import LogisticRegression
 
         labelled = [(each.features, each.mask) for kind in kinds for each in kind.specimens]
@@ -132,9 +138,11 @@ class Study:
             cells = np.vstack([cells, np.pad(self._cells(empty), ((0, 0), (0, 1)))])
         fitted = LogisticRegression(C=_FINDER_SOFTNESS, class_weight="balanced", tol=1e-3)
         fitted.fit(cells[:, :-1], cells[:, -1] > 0.5)
-        return Finder(
-            self.embedding, Separator(fitted.coef_[0].astype(np.float32), float(fitted.intercept_[0]))
-        )
+        separator = Separator(fitted.coef_[0].astype(np.float32), float(fitted.intercept_[0]))
+        if self._earlier:
+            before = self._earlier.separator
+            separator = replace(before, later=(*before.later, separator))
+        return Finder(self.embedding, separator)
 
     def _affordable(self, album: Album, most: int) -> list[list[Photo]]:
         """The walk-around's frames, then each instance's photos: as many of each as fit in `most`."""
@@ -160,8 +168,11 @@ class Study:
         }
         if not sample:
             raise InputError(f"{album.folder}: none of its photos can be read.")
-        embedding = Embedding.fit(self._cells(list(sample.values())), _LOCATING_CHANNELS)
-        separator = locating.separator([embedding(grid) for grid in sample.values()])
+        if self._earlier and not frames:
+            embedding, separator = self._earlier.embedding, self._earlier.separator
+        else:
+            embedding = Embedding.fit(self._cells(list(sample.values())), _LOCATING_CHANNELS)
+            separator = locating.separator([embedding(grid) for grid in sample.values()])
         self._masks[album] = lambda grid: separator(embedding(grid))
         for photo, pixels in _decoded(list(sample)):
             self._glimpses[photo] = self._glimpse(album, photo, pixels, sample[photo])
@@ -174,8 +185,7 @@ class Study:
         if mask.max() < 0.5:
             return None
         window = close_window(box_of(mask, whole), photo.frame)
-        x, y = np.moveaxis(whole.to_cells(window.to_px(cell_centres(*window.cells[::-1]))) - 0.5, -1, 0)
-        hint = ndimage.map_coordinates(mask, [y, x], order=1, mode="nearest")
+        hint = resampled(mask, whole, window)
         return _Glimpse(glance, mask, window, self._grids.under(window, pixels).astype(np.float16), hint)
 
     def _specimens(self, album: Album, groups: list[list[Photo]], what: str) -> list[tuple[Specimen, ...]]:
@@ -193,7 +203,8 @@ class Study:
         _, grids, hints = zip(
             *(seen[photo] for photo in some(list(seen), 2 * _SAMPLE, self._rng)), strict=True
         )
-        separator = locating.separator(grids, hints)
+        known = None if album.walkaround else self._earlier
+        separator = known.separator if known else locating.separator(grids, hints)
         made = {
             photo: Specimen(photo, window, grid, separator(grid)) for photo, (window, grid, _) in seen.items()
         }

@@ -90,8 +90,10 @@ def _walk(frames: Frames, scene: Scene) -> Walk:
     angles_deg = np.column_stack(
         [(angles_deg[:, 0] - angles_deg[0, 0]) % 360, angles_deg[:, 1].clip(-89, 89)]
     )
-    warps = []
+    warps, unit = [], np.exp(np.median(scene.cameras[:, LOG_ZOOM]))
     for camera, (centre_px, radius_px) in zip(scene.cameras, frames.extents, strict=True):
         origin = centre_px / radius_px + camera[SHIFT]
-        warps.append(np.exp(-camera[LOG_ZOOM]) * np.column_stack([np.eye(2) / radius_px, -origin]))
-    return Walk(angles_deg, np.array(warps), [scene.points(frames, index) for index in range(len(frames))])
+        warps.append(unit * np.exp(-camera[LOG_ZOOM]) * np.column_stack([np.eye(2) / radius_px, -origin]))
+    return Walk(
+        angles_deg, np.array(warps), [unit * scene.points(frames, index) for index in range(len(frames))]
+    )

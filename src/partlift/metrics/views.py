@@ -1,0 +1,12 @@
+"""Azimuths of a model whose zero is arbitrary."""
+
+import numpy as np
+
+from partlift.arrays import Array
+
+
+def azimuth_errors(said_deg: Array, true_deg: Array) -> Array:
+    """Errors (N,) under the whole-degree zero and the direction that suit the set best. NaN is 180 off."""
+    turned = np.array([1, -1])[:, None, None] * said_deg + np.arange(360)[:, None]
+    errors = np.nan_to_num(np.abs((turned - true_deg + 180) % 360 - 180), nan=180).reshape(720, -1)
+    return errors[errors.sum(axis=1).argmin()]
