@@ -29,11 +29,14 @@ def test_a_sweep_in_batches_keeps_each_places_best_shape():
     rng = np.random.default_rng(0)
     table, biases = rng.normal(size=3000).astype(np.float32), rng.normal(size=30).astype(np.float32)
     offsets, places = rng.integers(1800, size=(30, 7), dtype=np.uint64), np.arange(1100, dtype=np.uint64)
-    sums = table[offsets[:, :, None] + places].sum(axis=1)
+    counts = rng.integers(8, size=30)
+    sums = np.array(
+        [table[own[:count, None] + places].sum(axis=0) for own, count in zip(offsets, counts, strict=True)]
+    )
 
     best, which = np.full(len(places), -1e30, np.float32), np.zeros(len(places), np.int32)
     for first in (0, 10, 20):
-        sweep(table, offsets[first : first + 10], biases[first : first + 10], first, best, which)
+        sweep(table, *(each[first : first + 10] for each in (offsets, counts, biases)), first, best, which)
     np.testing.assert_allclose(best, (sums + biases[:, None]).max(axis=0), atol=1e-4)
     np.testing.assert_array_equal(which, (sums + biases[:, None]).argmax(axis=0))
-    np.testing.assert_allclose(scores_at(table, offsets, np.tile(places, (30, 1))), sums, atol=1e-4)
+    np.testing.assert_allclose(scores_at(table, offsets, counts, np.tile(places, (30, 1))), sums, atol=1e-4)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from partlift.geometry.pose import angle_between_deg, view_angles_deg, view_rotation
+from partlift.options import ShapeOptions
 from partlift.parts.shape_sets import ShapeSet, coarse_to_fine, parametric, quantised, varied
 from partlift.parts.templates import Templates, normalised
-from partlift.options import ShapeOptions
 from partlift.shape.learning import learn
 from partlift.studio.shapes import TEMPLATES
 from tests.shape.simulation import box, simulate

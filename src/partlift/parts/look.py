@@ -29,6 +29,7 @@ class Look:
     templates: int | None = None  # The most shapes to render in a search.
     deadline: float = math.inf  # When the search is to stop, by `time.perf_counter`.
     heads: Sequence[Any] = ()  # All the model's, for a method whose categories compete for an object.
+    _started: float = field(default_factory=time.perf_counter)
     _known: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -48,11 +49,11 @@ class Look:
         windows = self.in_time(self.scales.windows(*self.size))
         return self.once("levels", lambda: [(window, self.under(window)) for window in windows])
 
-    def in_time(self, steps: Iterable[Value]) -> Iterator[Value]:
-        """The first step, and then each other whose turn comes before the deadline."""
+    def in_time(self, steps: Iterable[Value], share: float = 1.0) -> Iterator[Value]:
+        """The first step, and then each other whose turn comes within that share of the time allowed."""
         for step in steps:
             yield step
-            if time.perf_counter() > self.deadline:
+            if time.perf_counter() - self._started > share * (self.deadline - self._started):
                 return
 
     def batches(self, shapes: int) -> list[slice]:

@@ -4,16 +4,16 @@ Every inner loop runs over neighbours in memory, with a length that is not known
 the compiler use vector instructions.
 """
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array, Points2D
+from partlift.compiling import kernel
 
 SHIFTS = 8  # Tried each way round a shape's given place, a cell apart.
 _RUN = 512  # The places that are scored at once. What their parts read stays in the processor's cache.
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _strips(responses: Array, beyond: Array) -> Array:
     """(P, lefts, rows * SHIFTS) with a rim, in which every square of shifts is one run."""
     parts, rows, columns = responses.shape
@@ -32,7 +32,7 @@ def _strips(responses: Array, beyond: Array) -> Array:
     return strips
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_shifts(strips: Array, points: Points2D, total: Array, scores: Array, best: Array) -> None:
     last_left, last_top = strips.shape[1] - 1, strips.shape[2] // SHIFTS - SHIFTS
     for shape in range(len(points)):
@@ -63,30 +63,34 @@ def look_up(responses: Array, beyond: Array, points: Points2D) -> tuple[Array, P
     return scores, (np.column_stack(np.divmod(best, SHIFTS)[::-1]) - SHIFTS // 2).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def sweep(table: Array, offsets: Array, biases: Array, first: int, best: Array, which: Array) -> None:
+@kernel(fastmath=True)
+def sweep(
+    table: Array, offsets: Array, counts: Array, biases: Array, first: int, best: Array, which: Array
+) -> None:
     """Score every shape at every place, and keep each place's best; eq. 3.12.
 
     Args:
         table: The responses, flattened. At place i, shape t scores `biases[t] + table[offsets[t] + i].sum()`.
         offsets: (T, P) unsigned.
+        counts: (T,) how many of each shape's offsets are used.
         biases: (T,) float32.
         first: The number of the first of these shapes.
         best: (places,) raised to the best score.
         which: (places,) set to the number of the shape that raised it.
     """
-    total, parts = np.empty(_RUN, np.float32), offsets.shape[1]
+    total = np.empty(_RUN, np.float32)
     for start in range(0, len(best), _RUN):
         own, numbers, shifted = best[start : start + _RUN], which[start : start + _RUN], table[start:]
         count = np.uint64(len(own))
         for shape in range(len(offsets)):
             total.fill(biases[shape])
+            parts = counts[shape]
             for part in range(0, parts - 3, 4):  # Four at a time, or storing the sum would take longest.
                 a, b = offsets[shape, part], offsets[shape, part + 1]
                 c, d = offsets[shape, part + 2], offsets[shape, part + 3]
                 for i in range(count):
                     total[i] += shifted[a + i] + shifted[b + i] + shifted[c + i] + shifted[d + i]
-            for a in offsets[shape, parts - parts % 4 :]:
+            for a in offsets[shape, parts - parts % 4 : parts]:
                 for i in range(count):
                     total[i] += shifted[a + i]
             for i in range(count):
@@ -94,14 +98,14 @@ def sweep(table: Array, offsets: Array, biases: Array, first: int, best: Array, 
                 own[i] = max(own[i], total[i])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def scores_at(table: Array, offsets: Array, places: Array) -> Array:
+@kernel(fastmath=True)
+def scores_at(table: Array, offsets: Array, counts: Array, places: Array) -> Array:
     """The sums (T, S) that `sweep` takes, for each shape at some `places` (T, S) of its own, unsigned."""
     sums = np.zeros(places.shape, np.float32)
     for shape in range(len(offsets)):
         for at in range(places.shape[1]):
             total = np.float32(0)
-            for part in range(offsets.shape[1]):
+            for part in range(counts[shape]):
                 total += table[offsets[shape, part] + places[shape, at]]
             sums[shape, at] = total
     return sums

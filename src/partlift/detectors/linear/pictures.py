@@ -1,0 +1,73 @@
+"""What `info` shows of linear parts, as in Hejrati (2015), figures 3.2 and 3.4."""
+
+import numpy as np
+
+from partlift.arrays import Array, Pixels
+from partlift.detectors.linear.head import Head
+from partlift.detectors.linear.weights import Weights
+from partlift.geometry.pose import Viewpoint
+from partlift.render import bases, glyphs
+from partlift.render.overlay import Overlay
+
+_SHAPES, _ACROSS = 15, 5
+_VISIBLE, _HIDDEN, _DOT = (255, 214, 64), (64, 224, 255), (255, 255, 255)
+
+
+def summary(head: Head) -> list[str]:
+    mixtures = head.renderer.mixtures
+    return [
+        f"  Detector: synthesis with linear parts, over {len(head.templates)} shapes",
+        f"  {len(mixtures)} templates, {mixtures.hidden.sum()} of them for parts that the object hides",
+    ]
+
+
+def pictures(head: Head) -> dict[str, Pixels]:
+    mixtures, side = head.renderer.mixtures, head.pyramid.geometry.side
+    templates = Weights(mixtures, head.weights).templates.reshape(len(mixtures), side, side, -1)
+    drawn = glyphs.glyphs(templates, head.pyramid.embedding.components)
+    return {"templates": _mixtures(head, drawn), "synthesized": _synthesized(head, drawn)}
+
+
+def _mixtures(head: Head, drawn: Pixels) -> Pixels:
+    """Two rows for each part: where its neighbours are in each mixture, and under that its template."""
+    mixtures, names = head.renderer.mixtures, head.category.landmarks
+    rows: list[list[Pixels | str | None]] = []
+    for part, (a, b) in enumerate(head.renderer.layout.ends):
+        own = np.flatnonzero(mixtures.parts == part)
+        own = own[np.argsort(mixtures.hidden[own], kind="stable")]
+        neighbours = mixtures.means[own].reshape(len(own), -1, 3)
+        neighbours = neighbours / (np.linalg.norm(neighbours, axis=-1).max() + 1e-9)
+        stars = (_star(*each, drawn.shape[1]) for each in zip(neighbours, mixtures.hidden[own], strict=True))
+        rows += [[names[a] if a == b else f"{names[a]} to {names[b]}", *stars], [None, *drawn[own]]]
+    return glyphs.sheet(rows)
+
+
+def _star(neighbours: Array, hidden: bool, side_px: int) -> Pixels:
+    """A nearer neighbour has a larger dot. The edges of an occlusion mixture are dashed."""
+    picture, centre = np.zeros((side_px, side_px, 3), np.uint8), np.full(2, side_px / 2)
+    marks, colour = Overlay(picture, np.zeros(2), 2 * centre), _HIDDEN if hidden else _VISIBLE
+    for neighbour in neighbours:
+        point = centre + 0.42 * side_px * neighbour[:2]
+        marks.line(centre, point, colour, 1.3, dash=3 * hidden)
+        marks.circle(point, 2.6 - 1.2 * neighbour[2], colour)
+    marks.circle(centre, 3, _DOT)
+    marks.press()
+    return picture
+
+
+def _synthesized(head: Head, drawn: Pixels) -> Pixels:
+    """The coarsest shapes, each with the templates of its visible parts laid in place; eq. 3.11."""
+    shapes = head.renderer(head.templates[:_SHAPES], head.pyramid.geometry)
+    edges, tiles = bases.edges_of(head.category, head.shape), []
+    for index in range(len(shapes)):
+        own = shapes.mixtures[index]
+        facing = ~head.renderer.mixtures.hidden[own]
+        picture, points_px = glyphs.composed(drawn[own] * facing[:, None, None, None], shapes.points[index])
+        view = Viewpoint.of(shapes.views[index])
+        caption = f"azimuth {view.azimuth:.0f}, elevation {view.elevation:.0f}"
+        tiles.append(
+            (view.azimuth, bases.wireframe(picture, points_px, edges, facing, _VISIBLE, 1.0), caption)
+        )
+    tiles.sort(key=lambda tile: tile[0])
+    starts = range(0, len(tiles), _ACROSS)
+    return glyphs.sheet([[tile[i] for tile in tiles[at : at + _ACROSS]] for at in starts for i in (1, 2)])
