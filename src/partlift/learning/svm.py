@@ -7,10 +7,10 @@ constraint `w . vector >= margin - slack_g` of a group shares that group's slack
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array
+from partlift.compiling import kernel
 
 _CACHE_BYTES = 256 << 20
 _KEPT_SHARE = 0.6  # Of a full cache, at most, so that it is not pruned again at once.
@@ -50,7 +50,7 @@ class Vector:
         return float(_dot(np.asarray(weights, np.float32), self.starts, self.lengths, self.values))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _dot(weights: Array, starts: Array, lengths: Array, values: Array) -> float:
     total, at = 0.0, 0
     for run in range(len(starts)):
@@ -63,7 +63,7 @@ def _dot(weights: Array, starts: Array, lengths: Array, values: Array) -> float:
     return total
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _add(state: Array, step: float, starts: Array, lengths: Array, values: Array) -> None:
     """`state` (3, size) holds the weights, the same before the floor is applied, and the floor."""
     at, gain = 0, np.float32(step)
@@ -77,7 +77,7 @@ def _add(state: Array, step: float, starts: Array, lengths: Array, values: Array
         at += len(own)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _sweep(
     order: Array, state: Array, vectors: tuple[Array, ...], terms: Array, groups: Array, room: Array
 ) -> None:

@@ -19,13 +19,14 @@ from partlift.probability import log_softmax
 from partlift.shape.fitting import fit, likely_views
 
 _CONSIDERED, _FITTED = 60, 4
-_TEMPERATURE = 0.15  # Of the SVM's score: a placement that scores this much less is e times less likely.
+_TEMPERATURE = 0.25  # Of the SVM's score: a placement that scores this much less is e times less likely.
+_CAUTION = 2.0  # Between distinct readings that is too sure, by this power.
 _ALIKE = (
     0.1  # Of the diagonal: the mean distance between the parts of two placements that support each other.
 )
 _SAME_READING_DEG = 22
 # Of the diagonal: the error of a visible part and of a hidden one, and what is left of it after the fit.
-_VISIBLE_SIGMA, _HIDDEN_SIGMA, _LEAST_SIGMA = 0.025, 0.06, 0.03
+_VISIBLE_SIGMA, _HIDDEN_SIGMA, _LEAST_SIGMA = 0.02, 0.12, 0.03
 _LOST = 0.1  # The chance that all the readings of a sure detection are wrong.
 
 
@@ -86,7 +87,7 @@ def refined(
     seen = found.seen & boxes.contains(look.frame, points_px)
     own = np.s_[ranked, : len(layout.shape.mean)]
     return Alignment(
-        chances=np.exp(log_softmax(found.scores[ranked], 0)),
+        chances=np.exp(log_softmax(found.scores[ranked] / _CAUTION, 0)),
         fits=layout.landmarks_of(fits[ranked]),
         keypoints_px=points_px[own],
         sigma_px=np.sqrt(kept * sigma_px**2 + (_LEAST_SIGMA * size_px) ** 2)[own],

@@ -82,7 +82,7 @@ def train(material: Material) -> Trained[Head]:
         students.append(Student(sets[syllabus.category], recipe, syllabus, rng))
         return students[-1]
 
-    trained = schooling.train(material, enrol, recipe.geometry, recipe.geometry, recipe.cut_share)
+    trained = schooling.train(material, enrol, recipe.geometry, recipe.cut_share)
     heads = (replace(head, templates=each.kept) for head, each in zip(trained.heads, students, strict=True))
     return replace(trained, heads=tuple(heads))
 

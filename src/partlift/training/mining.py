@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ Allowed: TypeAlias = Callable[[Box], Array]  # Which of the boxes (N, 4) are cer
 _NEGATIVE_IOU = 0.3
 _MINED_SCORE = -1.0
 _FIRST_BATCH, _LARGEST_BATCH = 6, 48  # Photos between two solves. The first weights are far from the last.
+_FAINTEST_SUSPECT, _MISSED_SHARE = -0.8, 0.2
 _MOST_A_PHOTO = 24
 _SHRINKAGE = 0.3  # Of the patches' mean variance, added to their covariance before it is inverted.
 
@@ -151,17 +153,38 @@ class Coach(Generic[AnyHead]):
             first, self._batch = last, min(2 * self._batch, _LARGEST_BATCH)
             done(first / len(photos))
 
+    def suspicion(self, labelled: Sequence[tuple[Scene, Stack]]) -> Callable[[Scene, Stack], bool]:
+        """A test of whether an unlabelled photo may show an object, set on `labelled` ones not yet taught.
+
+        Most objects pass it, and more still where the labelled photos' own clutter scores far lower.
+        """
+        miner, weights = self._miner(), self._svm.weights
+
+        def best(stack: Stack, allowed: Allowed, least: float = _FAINTEST_SUSPECT) -> float:
+            found = miner.negatives(stack.levels(), allowed, least, 1)
+            return found[0][1].dot(weights) if found else -np.inf
+
+        def both(scene: Scene, stack: Stack) -> tuple[float, float]:
+            return best(stack, partial(_on_object, scene, 0.5)), best(stack, partial(_on_nothing, scene))
+
+        scores = np.maximum([*self.pool.map(lambda each: both(*each), labelled)], _FAINTEST_SUSPECT)
+        least = min(np.quantile(scores[:, 0], _MISSED_SHARE), np.quantile(scores[:, 1], 1 - _MISSED_SHARE))
+        return lambda scene, stack: best(stack, partial(_on_nothing, scene), least) > least
+
     def _miner(self) -> Miner:
         return self.student.miner(self._svm.weights, self.rng.spawn(1)[0])
 
 
 def _negatives(miner: Miner, scene: Scene, stack: Stack) -> list[tuple[int, Vector]]:
+    return miner.negatives(stack.levels(), partial(_on_nothing, scene), _MINED_SCORE, _MOST_A_PHOTO)
+
+
+def _on_object(scene: Scene, least_iou: float, found: Box) -> Array:
     objects = np.reshape([each.box for each in scene.examples], (-1, 4))
+    return (boxes.iou(boxes.intersection(found, scene.frame)[:, None], objects) > least_iou).any(axis=1)
 
-    def allowed(found: Box) -> Array:
-        seen = boxes.intersection(found, scene.frame)[:, None]
-        on_object = (boxes.iou(seen, objects) > _NEGATIVE_IOU).any(axis=1)
-        in_crowd = (boxes.covered(seen, scene.crowds) > 0.5) | (boxes.iou(seen, scene.crowds) > _NEGATIVE_IOU)
-        return ~on_object & ~in_crowd.any(axis=1)
 
-    return miner.negatives(stack.levels(), allowed, _MINED_SCORE, _MOST_A_PHOTO)
+def _on_nothing(scene: Scene, found: Box) -> Array:
+    seen = boxes.intersection(found, scene.frame)[:, None]
+    in_crowd = (boxes.covered(seen, scene.crowds) > 0.5) | (boxes.iou(seen, scene.crowds) > _NEGATIVE_IOU)
+    return ~_on_object(scene, _NEGATIVE_IOU, found) & ~in_crowd.any(axis=1)

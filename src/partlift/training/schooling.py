@@ -13,7 +13,6 @@ from partlift.arrays import Array
 from partlift.data import photos
 from partlift.data.dataset import Category, Photo
 from partlift.errors import InputError
-from partlift.geometry import boxes
 from partlift.learning.calibration import Calibration
 from partlift.model.cores import workers
 from partlift.model.model import Model
@@ -42,12 +41,10 @@ _SAMPLES, _MOST_COPIES = (1000, 330), (12, 6)
 _MINED_CELLS = 4_000_000  # In one pass, which is about 200 small photos.
 _RIVALLED = 500  # Samples in one pass.
 _EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
-_SUSPECT_SCORE = 0.4  # An unlabelled photo with a detection above this may show an object.
+_TRIED_PHOTOS = 16  # Labelled photos that show what score an object gets from a first model.
 
 
-def train(
-    material: Material, enrol: Enrol, on_hog: Geometry, on_networks: Geometry, cut_share: float = 0.0
-) -> Trained:
+def train(material: Material, enrol: Enrol, geometry: Geometry, cut_share: float = 0.0) -> Trained:
     """A model whose heads are those of the students that `enrol` makes, one for each category.
 
     This share of the samples is also shown cut by the photo's border.
@@ -55,7 +52,7 @@ def train(
     options, runtime = material.options, material.runtime
     grids = Grids(features.load(options.features or "hog", replace(runtime, threads=1)))
     with workers(runtime.cores) as pool:
-        school = _School(material, grids, on_hog if is_dense(grids) else on_networks, enrol, cut_share, pool)
+        school = _School(material, grids, geometry, enrol, cut_share, pool)
         heads, tallies, tests = zip(*(school.teach(*each) for each in material.shapes.items()), strict=True)
     names = [category.name for category in material.shapes]
     held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
@@ -111,12 +108,10 @@ class _School:
             coach.mine(usable[:count], rivalled, partial(material.progress, f"{name}: {stage}"))
 
         practise("learning a first model", set(held_out), share=0.6)
-        check = partial(self._if_clear, pyramid, coach.head)
-        checked = self._each(
-            check, examples.scenes(searched, name, {}), f"{name}: checking unlabelled photos"
-        )
-        stacks += filter(None, checked)
-        clear = [scene.photo for scene, _ in filter(None, checked)]
+        tried = [each for each in stacks if each[0].photo in held_out] or stacks
+        cleared = self._cleared(examples.scenes(searched, name, {}), tried[:_TRIED_PHOTOS], pyramid, coach)
+        stacks += cleared
+        clear = [scene.photo for scene, _ in cleared]
         unseen = sources.some([*known, *clear], round(HELD_OUT_SHARE * len([*known, *clear])), rng)
         practise("learning from mistakes", {*held_out, *unseen}, first=[*known, *clear])
 
@@ -180,12 +175,21 @@ class _School:
     def _stacked(self, pyramid: Pyramid, scene: Scene) -> tuple[Scene, Stack]:
         return scene, pyramid.of_photo(self._look(scene)).compact()
 
-    def _if_clear(self, pyramid: Pyramid, head: Head, scene: Scene) -> tuple[Scene, Stack] | None:
-        look = self._look(scene)
-        for found in head.find(look, _SUSPECT_SCORE):
-            if not (boxes.covered(found.box, scene.crowds) > 0.5).any():
-                return None
-        return scene, pyramid.of_photo(look).compact()
+    def _cleared(
+        self, empty: list[Scene], tried: list[tuple[Scene, Stack]], pyramid: Pyramid, coach: Coach
+    ) -> list[tuple[Scene, Stack]]:
+        """Those of the unlabelled photos in which the first model finds nothing."""
+        if not empty:
+            return []
+        suspect = coach.suspicion(tried)
+
+        def check(scene: Scene) -> tuple[Scene, Stack] | None:
+            stacked = self._stacked(pyramid, scene)
+            return None if suspect(*stacked) else stacked
+
+        return list(
+            filter(None, self._each(check, empty, f"{coach.head.category.name}: checking unlabelled photos"))
+        )
 
     def _look(self, scene: Scene) -> Look:
         return Look(photos.load(scene.photo).pixels, None, self.grids, self.material.scales)

@@ -1,6 +1,7 @@
 """Training mixtures of trees: what the structural SVM is shown of them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -25,26 +26,38 @@ from partlift.training.material import Material
 from partlift.training.mining import Allowed, Costs, Syllabus
 from partlift.training.samples import Sample
 
-_ON_HOG, _ON_NETWORKS = Geometry(18, 5, 20, 3), Geometry(16, 3, 128, 3)
-_COSTS = Costs(positive=0.03, rival=0.2, negative=0.03)
+
+@dataclass(frozen=True)
+class _Recipe:
+    """`rival_margin` is by how much the true reading should outscore a wholly wrong one."""
+
+    geometry: Geometry
+    costs: Costs
+    rival_margin: float
+
+
+# HOG cannot tell every reading from its rivals, and forcing it to costs more in detection than it gains.
+_ON_HOG = _Recipe(Geometry(18, 5, 20, 3), Costs(positive=0.03, rival=0.02, negative=0.03), 1.0)
+_ON_NETWORKS = _Recipe(Geometry(16, 3, 128, 3), Costs(positive=0.03, rival=0.15, negative=0.03), 2.0)
 _LABEL_SLACK = (1.0, 1.5)  # Cells by which a visible part, and a hidden one, may leave its label.
 _LATENT_IOU = 0.65
 _RIGHT_WITHIN, _LEAST_WRONG = (
     0.12,
     0.4,
 )  # Of the box's longer side; and the share of a rival's parts beyond it.
-_RIVALS, _RIVAL_MARGIN = 2, 3.0
-_CUT_SHARE = 0.3
+_RIVALS = 2
+_CUT_SHARE = 0.25
 
 
 def train(material: Material) -> Trained[Head]:
     if material.options.structure == "dpm":
         material = replace(material, shapes={Category(each.id, each.name): None for each in material.shapes})
-    return schooling.train(material, Student, _ON_HOG, _ON_NETWORKS, _CUT_SHARE)
+    recipe = _ON_HOG if material.options.features in (None, "hog") else _ON_NETWORKS
+    return schooling.train(material, partial(Student, recipe), recipe.geometry, _CUT_SHARE)
 
 
 class Student:
-    def __init__(self, syllabus: Syllabus, rng: np.random.Generator) -> None:
+    def __init__(self, recipe: _Recipe, syllabus: Syllabus, rng: np.random.Generator) -> None:
         samples, options, layout = syllabus.samples, syllabus.options, syllabus.layout
         levels = [sample.level for sample in samples]
         structure = _structure(syllabus, levels, rng)
@@ -53,7 +66,8 @@ class Student:
         ]
         planted = plant(structure, usable, syllabus.copies, syllabus.discriminants)
         self.start, self.floor = planted.forest.weights, planted.floor
-        self.costs = replace(_COSTS, rival=0) if options.no_wrong_shapes or not layout else _COSTS
+        self.costs = replace(recipe.costs, rival=0) if options.no_wrong_shapes or not layout else recipe.costs
+        self._rival_margin = recipe.rival_margin
         self._labels = dict(zip(samples, zip(planted.templates, planted.springs, strict=True), strict=True))
         outlined = structure.rigid or structure.points.shape[1]
         points_px = [level.window.to_px(each) for level, each in zip(levels, structure.points, strict=True)]
@@ -75,7 +89,7 @@ class Student:
         return replace(self._head, forest=replace(self._head.forest, weights=weights))
 
     def miner(self, weights: Array, rng: np.random.Generator) -> "Miner":
-        return Miner(self.head(weights), self._labels)
+        return Miner(self.head(weights), self._labels, self._rival_margin)
 
 
 def _structure(syllabus: Syllabus, levels: list[Level], rng: np.random.Generator) -> structures.Structure:
@@ -105,6 +119,7 @@ class Miner:
 
     head: Head
     labels: dict[Sample, tuple[Array, Array]]
+    rival_margin: float
 
     def truth(self, sample: Sample) -> Vector | None:
         """The best placement of the sample's own tree and mixtures that is close to its labels."""
@@ -149,9 +164,11 @@ class Miner:
         wrong = (gaps > _RIGHT_WITHIN * boxes.longer_side(sample.box)) @ weights / weights.sum()
         filled = boxes.iou(boxes.intersection(found.boxes, sample.frame), sample.box)
         ranked = [
-            i for i in np.argsort(-found.scores - _RIVAL_MARGIN * wrong - filled) if wrong[i] > _LEAST_WRONG
+            i
+            for i in np.argsort(-found.scores - self.rival_margin * wrong - filled)
+            if wrong[i] > _LEAST_WRONG
         ]
-        return [(self._vector(levels, parses, i)[1], _RIVAL_MARGIN * wrong[i]) for i in ranked[:_RIVALS]]
+        return [(self._vector(levels, parses, i)[1], self.rival_margin * wrong[i]) for i in ranked[:_RIVALS]]
 
     def negatives(
         self, levels: list[Level], allowed: Allowed, threshold: float, limit: int

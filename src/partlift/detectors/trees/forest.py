@@ -16,8 +16,8 @@ VISIBLE, SELF_OCCLUDED, OCCLUDED = range(3)
 MARGIN, CLOSE_MARGIN = 6, 9  # Cells outside a photo, and a close look, in which parts may lie.
 # What the features of a spring (dx^2, dx, dy^2, dy and 1), a template's bias and the model's are multiplied
 # by. The SVM moves a weight the more readily the larger it is, and a spring is seen by few examples.
-SPRING_SCALES = np.array([-0.15, -0.15, -0.15, -0.15, 0.3], np.float32)
-BIAS_SCALE, OFFSET_SCALE = 0.5, 3.0
+SPRING_SCALES = np.array([-0.15, -0.15, -0.15, -0.15, 0.1], np.float32)
+BIAS_SCALE, OFFSET_SCALE = 0.15, 3.0
 _OUTSIDE_COST = 0.3  # For each cell by which a part that nothing hides lies outside its object's given box.
 _BOX_SLACK = 0.7  # Cells.
 

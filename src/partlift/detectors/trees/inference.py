@@ -6,10 +6,10 @@ operations, and is exact. Maps are flat, with a gap after each row that no part 
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from partlift.arrays import Array
+from partlift.compiling import kernel
 
 REACH = 3
 NEVER = np.float32(-1e30)
@@ -63,7 +63,7 @@ def parse(responses: Array, springs: Array, terms: Array, threshold: float, most
     return Parses(scores[:found], np.stack([column, row - 1], axis=-1), places[:found, :, 1], used)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _transform(
     child: Array, stride: int, rest: Array, stretch: Array, columns: Array, across: Array, message: Array
 ) -> None:
@@ -88,7 +88,7 @@ def _transform(
         out[i] = max(out[i], best if (column[i] >= low) & (column[i] < high) else NEVER)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _descend(sums: Array, stride: int, springs: Array, stretches: Array, own: Array, places: Array) -> None:
     """From the root's entry of `places` (P, 3), fill in each part's flat place, template and spring."""
     part, best = -1, -np.inf
@@ -109,7 +109,7 @@ def _descend(sums: Array, stride: int, springs: Array, stretches: Array, own: Ar
                     places[part, 0], places[part, 1], places[part, 2] = y * stride + x, springs[s, CHILD], s
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _ascend(
     maps: Array, sums: Array, stride: int, springs: Array, stretches: Array, own: Array, spare: Array
 ) -> None:
@@ -135,7 +135,7 @@ def _ascend(
                 message[i] = NEVER
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _parse(
     maps: Array,
     stride: int,
@@ -167,7 +167,7 @@ def _parse(
             if root[i] > least and root[i] >= max(
                 root[i - 1], root[i + 1], root[i - stride], root[i + stride]
             ):
-                slot = found if found < first + most else first + scores[first:found].argmin()
+                slot = found if found < first + most else first + int(scores[first:found].argmin())
                 scores[slot], found = root[i], max(found, slot + 1)
                 place = places[slot, top[PARENT_PART]]
                 place[0], place[1], place[2] = i, roots[i], -1

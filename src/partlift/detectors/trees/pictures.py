@@ -72,7 +72,14 @@ def _tree(head: Head, drawn: Pixels, tree: int) -> Pixels:
     picture, points = glyphs.composed(drawn[templates] * (states == VISIBLE)[:, None, None, None], cells)
     marks = Overlay(picture, np.zeros(2), np.array(picture.shape[1::-1]))
     for ends in springs[:, [CHILD_PART, PARENT_PART]]:
-        marks.line(*points[ends], _EDGE, 1.5, opacity=0.85, dash=5 * (states[ends] != VISIBLE).any())
+        marks.line(
+            points[ends[0]],
+            points[ends[1]],
+            _EDGE,
+            1.5,
+            opacity=0.85,
+            dash=5 * (states[ends] != VISIBLE).any(),
+        )
     for point, state in zip(points, states, strict=True):
         marks.circle(point, 4, (_DOT, _HIDDEN, _OCCLUDED)[state], width=1.5 * (state != VISIBLE))
     marks.press()

@@ -14,7 +14,8 @@ from partlift.parts.levels import Level
 
 _SCORE_A_NAT = 0.04  # What a unit of the springs' log likelihood is worth beside the templates.
 _PAIR_SHARE = 0.3  # Of that, for how often a pair of mixtures was seen.
-_TYPICAL_SCORE = 1.0  # Of an object under the first templates, and minus that of the background.
+_TYPICAL_SCORE = 1.25  # Of an object under the first templates, and minus that of the background.
+_HIDDEN_SHARE = 0.6  # Of its evidence that a hidden part starts with. Its place is a guess.
 _USUAL_VARIANCE, _PRIOR_OBJECTS = 1.0, 3.0  # Cells squared, and how many objects that belief is worth.
 _TEMPLATE_PRIOR_OBJECTS = 8.0  # The mean of few patches is mostly noise, and is shrunk.
 _SOFTEST, _RIGID = 0.004, 10.0  # The cost of a cell squared.
@@ -43,12 +44,16 @@ def plant(
     np.add.at(tallies, (templates, structure.states), 1)
 
     springs, terms, used = _springs(structure, templates, copies)
-    appearance, biases = _templates(structure, templates, levels, copies, whiten)
+    states = tallies.argmax(axis=1)
+    trust = np.where(states == VISIBLE, 1, _HIDDEN_SHARE)
+    appearance, biases = _templates(
+        structure, templates, levels, copies, lambda means: whiten(means) * trust[:, None]
+    )
     weights = np.concatenate([appearance.ravel(), biases / BIAS_SCALE, (terms / SPRING_SCALES).ravel(), [0]])
     least = np.full(terms.shape, -np.inf)
     least[:, [0, 2]] = np.where(terms[:, :1] == -_RIGID, _RIGID, _SOFTEST) / -SPRING_SCALES[0]
     floor = np.concatenate([np.full(appearance.size + len(biases), -np.inf), least.ravel(), [-np.inf]])
-    forest = Forest(codes // kinds, tallies.argmax(axis=1), springs, weights.astype(np.float32))
+    forest = Forest(codes // kinds, states, springs, weights.astype(np.float32))
     return Planted(forest, floor, templates, used)
 
 
