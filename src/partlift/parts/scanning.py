@@ -30,7 +30,7 @@ _SIZES = np.array(
     [1.65, 1.35, 1.14, 1.0, 0.88, 0.77]
 )  # Of an object, over its box's. It may be cut or hidden.
 _GIVEN_BOX_DOUBT, _FOUND_BOX_DOUBT = 0.01, 0.08  # How far off a box's sides are, as a share of it.
-_BOX_WEIGHT = 0.8  # What a placement loses that shares nothing with the box that it should fill.
+_BOX_WEIGHT = 1.6  # What a placement loses that shares nothing with the box that it should fill.
 _PIECE_COVER = 0.75  # Of a box inside a better one, which is then a piece of the same object.
 
 
@@ -66,7 +66,7 @@ class Scanner:
                 continue
             taken = np.vstack([taken, box])
             if not dense:  # A network's levels are blurred, so it looks again.
-                own, closely = self._close(search, look, box, _BOX_WEIGHT / 2)
+                own, closely = self._close(search, look, box, _BOX_WEIGHT / 3)
                 score, box = min((score + closely) / 2, score + _MOST_RAISE), (box + _agreed(own)) / 2
             if self._probability(score) >= min_score:
                 sightings.append(self._sighting(own, look, box, score, _FOUND_BOX_DOUBT))

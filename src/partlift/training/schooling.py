@@ -38,7 +38,7 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 # At an effort of 1, and for HOG and a network in turn where there are two.
 _MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100
 _SAMPLES, _MOST_COPIES = (1000, 330), (12, 6)
-_MINED_CELLS = 4_000_000  # In one pass, which is about 200 small photos.
+_MINED_WORK = 1.6e9  # Cells times the size of a template, in one pass: about 170 small photos on HOG.
 _RIVALLED = 500  # Samples in one pass.
 _EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
 _TRIED_PHOTOS = 16  # Labelled photos that show what score an object gets from a first model.
@@ -96,13 +96,15 @@ class _School:
         )
         coach = Coach(self.enrol(syllabus, rng), self.pool, rng)
 
+        most_cells = self._scaled(round(_MINED_WORK / self.geometry.template_size), 200_000)
+
         def practise(stage: str, unseen: set[Photo], first: Sequence[Photo] = (), share: float = 1.0) -> None:
             seen = [sample for sample in positives if sample.photo not in unseen]
             coach.show(seen)
             usable = [stacks[i] for i in rng.permutation(len(stacks)) if stacks[i][0].photo not in unseen]
             usable.sort(key=lambda each: each[0].photo not in first)
             spent = np.cumsum([stack.cells for _, stack in usable])
-            count = np.searchsorted(spent, share * min(self._scaled(_MINED_CELLS, 200_000), spent[-1])) + 1
+            count = np.searchsorted(spent, share * min(most_cells, spent[-1])) + 1
             close = [seen[i] for i in rng.permutation(len(seen)) if seen[i].close]
             rivalled = close[: round(share * self._scaled(_RIVALLED, 40))]
             coach.mine(usable[:count], rivalled, partial(material.progress, f"{name}: {stage}"))

@@ -29,16 +29,17 @@ from partlift.training.samples import Sample
 
 @dataclass(frozen=True)
 class _Recipe:
-    """`rival_margin` is by how much the true reading should outscore a wholly wrong one."""
+    """A true reading should outscore a wholly wrong one by `rival_margin`. See `schooling.train` too."""
 
     geometry: Geometry
     costs: Costs
     rival_margin: float
+    cut_share: float
 
 
 # HOG cannot tell every reading from its rivals, and forcing it to costs more in detection than it gains.
-_ON_HOG = _Recipe(Geometry(18, 5, 20, 3), Costs(positive=0.03, rival=0.02, negative=0.03), 1.0)
-_ON_NETWORKS = _Recipe(Geometry(16, 3, 128, 3), Costs(positive=0.03, rival=0.15, negative=0.03), 2.0)
+_ON_HOG = _Recipe(Geometry(18, 5, 20, 3), Costs(positive=0.03, rival=0.02, negative=0.03), 1.0, 0.0)
+_ON_NETWORKS = _Recipe(Geometry(16, 3, 128, 3), Costs(positive=0.03, rival=0.15, negative=0.03), 2.0, 0.25)
 _LABEL_SLACK = (1.0, 1.5)  # Cells by which a visible part, and a hidden one, may leave its label.
 _LATENT_IOU = 0.65
 _RIGHT_WITHIN, _LEAST_WRONG = (
@@ -46,14 +47,13 @@ _RIGHT_WITHIN, _LEAST_WRONG = (
     0.4,
 )  # Of the box's longer side; and the share of a rival's parts beyond it.
 _RIVALS = 2
-_CUT_SHARE = 0.25
 
 
 def train(material: Material) -> Trained[Head]:
     if material.options.structure == "dpm":
         material = replace(material, shapes={Category(each.id, each.name): None for each in material.shapes})
     recipe = _ON_HOG if material.options.features in (None, "hog") else _ON_NETWORKS
-    return schooling.train(material, partial(Student, recipe), recipe.geometry, _CUT_SHARE)
+    return schooling.train(material, partial(Student, recipe), recipe.geometry, recipe.cut_share)
 
 
 class Student:

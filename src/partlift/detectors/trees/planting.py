@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from partlift.arrays import Array
-from partlift.detectors.trees.forest import BIAS_SCALE, SPRING_SCALES, VISIBLE, Forest
+from partlift.detectors.trees.forest import BIAS_SCALE, OCCLUDED, SPRING_SCALES, VISIBLE, Forest
 from partlift.detectors.trees.structures import Structure
 from partlift.parts.levels import Level
 
@@ -16,6 +16,7 @@ _SCORE_A_NAT = 0.04  # What a unit of the springs' log likelihood is worth besid
 _PAIR_SHARE = 0.3  # Of that, for how often a pair of mixtures was seen.
 _TYPICAL_SCORE = 1.25  # Of an object under the first templates, and minus that of the background.
 _HIDDEN_SHARE = 0.6  # Of its evidence that a hidden part starts with. Its place is a guess.
+_OCCLUDED_COST = 0.03  # Or a wrong reading would call every part occluded that it fails to find.
 _USUAL_VARIANCE, _PRIOR_OBJECTS = 1.0, 3.0  # Cells squared, and how many objects that belief is worth.
 _TEMPLATE_PRIOR_OBJECTS = 8.0  # The mean of few patches is mostly noise, and is shrunk.
 _SOFTEST, _RIGID = 0.004, 10.0  # The cost of a cell squared.
@@ -49,6 +50,7 @@ def plant(
     appearance, biases = _templates(
         structure, templates, levels, copies, lambda means: whiten(means) * trust[:, None]
     )
+    biases -= _OCCLUDED_COST * (states == OCCLUDED)
     weights = np.concatenate([appearance.ravel(), biases / BIAS_SCALE, (terms / SPRING_SCALES).ravel(), [0]])
     least = np.full(terms.shape, -np.inf)
     least[:, [0, 2]] = np.where(terms[:, :1] == -_RIGID, _RIGID, _SOFTEST) / -SPRING_SCALES[0]
