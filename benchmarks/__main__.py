@@ -19,6 +19,7 @@ NAMES = (
     "formats",
     "rendering",
     "categorization",
+    "morphing",
     "studio",
     "planes",
     "linkage",

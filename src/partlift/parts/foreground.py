@@ -90,8 +90,8 @@ def cut_out(pixels: Pixels, window: Window, mask: Array, source: Window) -> tupl
     within = boxes.contains(
         np.array([0, 0, *source.cells]), source.to_cells(window.to_px(cell_centres(*picture.shape[:2])))
     )
-    rough = resampled(mask, source, window) * within
-    own = rough >= 0.5
+    rough = resampled(ndimage.grey_closing(mask, 3, mode="nearest"), source, window) * within
+    own = ndimage.binary_fill_holes(rough >= 0.5)
     cell = float(np.mean(window.cells_per_px / source.cells_per_px))
     depth, distance = (
         cv2.distanceTransform(each.view(np.uint8), cv2.DIST_L2, 3) / cell for each in (own, ~own)

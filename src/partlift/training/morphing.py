@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 _SAMPLE_PHOTOS, _SAMPLE_CELLS = 300, 10_000
 _UNKNOWN_CLUTTER = 0.3  # The share of clutter that is taken to be unlike any in the training photos.
 # A new instance's evidence is about this share of what a walk-around's frame has under its own model.
-_NEW_INSTANCE = 0.6
+_NEW_INSTANCE = 0.25
 # The shares of a new instance's usual evidence at which the odds are even, and by which they rise e-fold.
 _EVEN_ODDS, _E_FOLD = 0.3, 0.1
 

@@ -67,7 +67,7 @@ def added(
                 model = learner.maximised(sum(before[:index] + before[index + 1 :], known.seen), layout)
                 fitter = Fitter(model, learner.recipe.morphing)
             for each in fold:
-                found = _placed(fitter, each, known.key_resemblances if learner.recipe.instances else None)
+                found = _placed(fitter, each, known.key_resemblances)
                 places = layout.sphere.places(np.array([fit.angles_deg for fit in found]))
                 placed.append(
                     [c.observed(found[i].model_from_px, places, i) for i, c in enumerate(each.photos)]
@@ -78,8 +78,8 @@ def added(
     return Knowledge(layout, seen, known.key_resemblances), fits
 
 
-def _placed(fitter: Fitter, each: Instance, expected: Array | None) -> list[Fit]:
-    if expected is None or len(each.photos) < _FEWEST_TO_AGREE:
+def _placed(fitter: Fitter, each: Instance, expected: Array) -> list[Fit]:
+    if len(each.photos) < _FEWEST_TO_AGREE:
         return [fitter(cells) for cells in each.photos]
     odds = [fitter.odds(cells) for cells in each.photos]
     evidence = np.array([fitter.in_key_views(*both) for both in zip(odds, each.photos, strict=True)])

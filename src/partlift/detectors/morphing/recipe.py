@@ -13,7 +13,6 @@ class Recipe:
         within: The precision with which a part's corners in one triangle follow the walk-around's motion.
         across: The precision with which triangles agree on a part's place in a key view that they share.
         lending: The cells that neighbouring key views lend to a part's words.
-        instances: Whether the photos of one instance are placed together.
         morphing: Whether views between the key views are considered.
     """
 
@@ -22,5 +21,4 @@ class Recipe:
     within: float = 100.0
     across: float = 300.0
     lending: float = 60.0
-    instances: bool = True
     morphing: bool = True

@@ -23,6 +23,7 @@ _CLOSE_LOOKS = 4  # Each costs about a seventh of the half second that a photo m
 _RIVAL_TEMPERATURE = 12.0
 _OUTCLASSED = 80.0  # A category whose rough evidence is this far behind the best is not fitted.
 _EXPLAINED = 0.6  # A box that lies this far inside an object's is a piece of it.
+_LEAST_FILL = 0.15  # Of a close window. Parts at the rim also know the plain ground round an object.
 _LEAST_PART_CELLS = 0.8
 _OUTLINE_SIGMAS = 1.7
 
@@ -74,10 +75,11 @@ def _covers(each: Verdicts, box: Box) -> bool:
 
 
 def _sighting(look: Look, head: "Head", cells: Cells, fit: Fit, share: float) -> Sighting:
+    mask = fit.mask(cells)
     size = 1 / (fit.model_from_px[0, 0] * np.hypot(*look.size))
     return Sighting(
-        boxes.intersection(box_of(fit.mask(cells), cells.window), look.frame),
-        share * float(head.calibration.probability(fit.evidence)),
+        boxes.intersection(box_of(mask, cells.window), look.frame),
+        share * float(head.calibration.probability(fit.evidence) * min(mask.mean() / _LEAST_FILL, 1)),
         None,
         Viewpoint(float(fit.angles_deg[0]), float(fit.angles_deg[1]), 0.0),
         _parts(cells, fit.assignments[:, :-1] * cells.mask.reshape(-1, 1)),

@@ -53,17 +53,17 @@ def returns(frames: Frames, folder: Path) -> list[tuple[int, bool]]:
     # A later turn may pass closer still, so the first that comes nearly as close is tried first.
     first = _end(int(np.argmax(rise >= 0.85 * rise.max())) if rise.any() else count - 1, to_first, to_next)
     best, lowest = _end(max(int(rise.argmax()), first - 1), to_first, to_next), floor[first - 1]
+    # An object that looks alike from opposite sides seems to come back half way.
+    twice = [each for each in (best, count) if 1.6 * first < each < 2.4 * first][:1]
+    closing = [(each, False) for each in (first, *twice) if twice] + [(first, True)]
     if nearest - lowest < _PLAIN * nearest:
-        return [(first, True)]
+        return closing
     closed = rise.max() >= _CLOSED * ((nearest + to_first[1]) / 2 - lowest)
     cuts = np.flatnonzero(to_next[: (first if closed else count) - 1] - lowest < _CUT * (nearest - lowest))
     if len(cuts) > 1:
         before, after = (Path(frames.specimens[cuts[0] + step].photo.file_name).name for step in (0, 1))
         raise out_of_order(folder, f"it jumps {len(cuts)} times, such as from {before} to {after}")
-    if not closed:
-        return [(each, False) for each in sorted({best, count})]
-    # An object that looks alike from opposite sides seems to come back half way.
-    return [(first, False), (best, True)] if best > 1.6 * first else [(first, True)]
+    return closing if closed else [(each, False) for each in sorted({best, count})]
 
 
 def _end(near: int, to_first: Array, to_next: Array) -> int:

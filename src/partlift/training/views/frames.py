@@ -17,6 +17,7 @@ from partlift.parts.windows import Window, cell_centres
 from partlift.training.views.study import Specimen
 
 _RADIUS_PX, _PICTURE_PX = 64, 272  # Of the object and of its picture, where matches are sharpened.
+_KNOWS_CONTEXT = 0.3  # The cosine between neighbouring cells, which networks exceed.
 _ROUND_TRIP_PX = 0.5
 _LEAST_TEXTURE = 2e-3  # OpenCV's least eigenvalue. Below it a patch slides along its edge.
 
@@ -35,6 +36,7 @@ class Frames:
 
     Attributes:
         points: For each frame, where all its N cells are (N, 2).
+        is_local: Whether a cell's features know nothing of its surroundings, and so often match wrongly.
         bulges: For each frame, a guess (N,) at how far each cell stands out towards the camera.
     """
 
@@ -42,7 +44,11 @@ class Frames:
         self.specimens = specimens
         self.masks = [own_cells(each.mask) for each in specimens]
         self.extents = [moments(each.mask, each.window) for each in specimens]
-        self._grids = resemblance.distinctive([each.features for each in specimens], self.masks)
+        grids = resemblance.distinctive([each.features for each in specimens], self.masks)
+        self.is_local = (
+            np.mean([(grid[1:] * grid[:-1]).sum(axis=2).mean() for grid in grids]) < _KNOWS_CONTEXT
+        )
+        self._grids = _with_context(grids) if self.is_local else grids
         self.points = [
             self._standard(i, cell_centres(*mask.shape).reshape(-1, 2)) for i, mask in enumerate(self.masks)
         ]
@@ -117,5 +123,22 @@ class Frames:
     def _bulge(self, index: int) -> Array:
         """As if the outline were blown up like a balloon."""
         cell = 1 / (self.specimens[index].window.cells_per_px.mean() * self.extents[index][1])
-        inward = np.maximum(ndimage.distance_transform_edt(np.pad(self.masks[index], 1))[1:-1, 1:-1] - 0.7, 0)
+        inward = np.maximum(
+            ndimage.distance_transform_edt(np.pad(ndimage.binary_fill_holes(self.masks[index]), 1))[
+                1:-1, 1:-1
+            ]
+            - 0.7,
+            0,
+        )
         return (cell * np.sqrt(inward * (2 * inward.max() - inward))).ravel()
+
+
+def _with_context(grids: list[Array]) -> list[Array]:
+    """Local features, such as HOG's, match anywhere, so each cell is described by its neighbours too."""
+    described = []
+    for grid in grids:
+        rows, columns = grid.shape[:2]
+        wide = np.pad(ndimage.gaussian_filter(grid, (0.7, 0.7, 0)), ((1, 1), (1, 1), (0, 0)))
+        around = [wide[y : y + rows, x : x + columns] for y, x in ((0, 1), (2, 1), (1, 0), (1, 2))]
+        described.append(dense.unit(np.dstack([0.5 * grid, *around])))
+    return described

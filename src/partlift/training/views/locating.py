@@ -18,14 +18,16 @@ _MOST_CELLS = 3000  # Of the graph, whose cost is quadratic.
 _NEIGHBOURS = 12
 _ANCHORING = 0.01  # How firmly a cell keeps its own hint. More leaves the outer parts off a large object.
 _LARGEST_SHARE = 0.9  # Of all cells, that the object may have.
+_WORST_CUT = 0.24  # Against 1 for a random one.
 _GAP = 1.5  # A cut is at an object's edge if those on both sides of it sever this many times as much.
 
 
-def separator(grids: Sequence[Array], hints: Sequence[Array] | None = None) -> Separator:
+def separator(grids: Sequence[Array], hints: Sequence[Array] | None = None) -> Separator | None:
     """Learn the object's cells from grids (rows, columns, C), and rough masks or else the grids' middles.
 
     The hints spread among cells that look alike, and the normalised cut (Shi and Malik 2000) of the result
-    is where the object ends. Fisher's discriminant carries that over to any other cell.
+    is where the object ends. Fisher's discriminant carries that over to any other cell. The result is
+    None if the features show no such end.
     """
     cells = np.vstack([grid.reshape(-1, grid.shape[-1]) for grid in grids]).astype(np.float32)
     if hints is None:
@@ -37,12 +39,19 @@ def separator(grids: Sequence[Array], hints: Sequence[Array] | None = None) -> S
     some = np.random.default_rng(0).permutation(len(cells))[:_MOST_CELLS]
     cells = cells[some]
     own = _cut(_graph(cells), inside[some] + 1e-6, outside[some] + 1e-6)
+    if own is None:
+        return None
     on, off = cells[own].mean(axis=0), cells[~own].mean(axis=0)
     spread = np.cov(cells - np.where(own[:, None], on, off), rowvar=False)
     spread += (_RIDGE * np.trace(spread) / len(spread) + 1e-6) * np.eye(len(spread))
     direction = np.linalg.solve(spread, on - off)
     weights = _SHARPNESS * direction / max(float(direction @ (on - off)), 1e-6)
     return Separator(weights.astype(np.float32), -float(weights @ (on + off)) / 2)
+
+
+def filling(grid: Array) -> Array:
+    """The mask of an object that is taken to fill its picture."""
+    return sigmoid(10 * (1.05 - _radii(*grid.shape[:2]))).astype(np.float32)
 
 
 def _radii(rows: int, columns: int) -> Array:
@@ -59,7 +68,7 @@ def _graph(cells: Array) -> sparse.csr_array:
     return edges + edges.T
 
 
-def _cut(graph: sparse.csr_array, inside: Array, outside: Array) -> Array:
+def _cut(graph: sparse.csr_array, inside: Array, outside: Array) -> Array | None:
     """Which nodes are the object's: up to the first gap, since the next is round what it stands on."""
     degrees = graph.sum(axis=1)
     system = sparse.diags_array((1 + _ANCHORING) * degrees) - graph
@@ -73,4 +82,4 @@ def _cut(graph: sparse.csr_array, inside: Array, outside: Array) -> Array:
     obeyed = np.cumsum((inside - outside)[order])[:count]
     gaps = [at for at in find_peaks(-np.log(cost), prominence=np.log(_GAP))[0] if obeyed[at] > 0.5]
     last = gaps[0] if gaps else (np.maximum(obeyed, 0) / cost).argmax()
-    return np.isin(np.arange(len(order)), order[: last + 1])
+    return np.isin(np.arange(len(order)), order[: last + 1]) if cost[last] < _WORST_CUT else None

@@ -9,7 +9,9 @@ from partlift.training.views.frames import Frames
 FIXED_RAD = 1e-3
 _FREE_STEP_RAD, _CLIMB_RAD = 0.3, 0.02
 _SEEN_TO_TURN = 1.1  # How much worse the matches must fit an object that stands still.
-_STEP_NOISE = 0.25  # Steps that vary by less than this share are an even walk, badly measured.
+# A walk whose steps vary by less than this share, and whose frames stray less than this far from even, is an
+# even walk, badly measured.
+_STEP_NOISE, _DRIFT_NOISE_RAD = 0.25, 0.1
 _SMOOTHING_RAD = 0.15  # Close frames' errors are larger than their steps, and independent.
 _JUMP_STEPS = 3  # A step is a jump if it changes the picture more than this many steps on either side.
 _LONGEST_JUMP_RAD = 1.0
@@ -47,7 +49,7 @@ class Ring:
         guess *= 2 * np.pi / guess.sum()
         free = self._adjusted(self._held(guess), guess, _FREE_STEP_RAD, 9)
         if self._bundle.misfit(self._held(0 * even)) < _SEEN_TO_TURN * self._bundle.misfit(free):
-            return self._held(even), False
+            return self.even(), False
         guessed = np.cumsum(guess) - guess
         sides = np.searchsorted(sorted(self._jumps), np.arange(count))
         nearby = np.exp(-(((guessed - guessed[:, None]) / _SMOOTHING_RAD) ** 2) / 2) * (
@@ -57,10 +59,14 @@ class Ring:
         azimuths = guessed + nearby @ (self.direction * free.cameras[:count, AZIMUTH] - guessed)
         strides = self._with_jumps(np.diff(azimuths, append=azimuths[0] + 2 * np.pi).clip(0))
         uneven = strides / strides.mean() - 1
-        kept = max(1 - _STEP_NOISE**2 / max(np.mean(uneven**2), 1e-9), 0)
+        clearness = max(uneven.std() / _STEP_NOISE, np.cumsum(even * uneven).std() / _DRIFT_NOISE_RAD, 1)
+        kept = 1 - clearness**-4
         final = self._adjusted(free, even * (1 + kept * uneven), FIXED_RAD, 3)
         final.cameras[:count, ELEVATION] = nearby @ final.cameras[:count, ELEVATION]
         return final, True
+
+    def even(self) -> Scene:
+        return self._held(np.full(self._count, 2 * np.pi / self._count))
 
     def swept_rad(self, scene: Scene) -> float:
         """How far the camera goes from the first frame to the last, if the ring is not made to close."""

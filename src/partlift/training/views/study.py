@@ -168,12 +168,17 @@ class Study:
         }
         if not sample:
             raise InputError(f"{album.folder}: none of its photos can be read.")
+        separator: Separator | None
         if self._earlier and not frames:
             embedding, separator = self._earlier.embedding, self._earlier.separator
         else:
             embedding = Embedding.fit(self._cells(list(sample.values())), _LOCATING_CHANNELS)
             separator = locating.separator([embedding(grid) for grid in sample.values()])
-        self._masks[album] = lambda grid: separator(embedding(grid))
+        if separator is None:
+            logger.warning(
+                '"%s" does not stand out from its surroundings, and is taken to fill its photos.', album.name
+            )
+        self._masks[album] = (lambda grid: separator(embedding(grid))) if separator else locating.filling
         for photo, pixels in _decoded(list(sample)):
             self._glimpses[photo] = self._glimpse(album, photo, pixels, sample[photo])
 
@@ -206,7 +211,8 @@ class Study:
         known = None if album.walkaround else self._earlier
         separator = known.separator if known else locating.separator(grids, hints)
         made = {
-            photo: Specimen(photo, window, grid, separator(grid)) for photo, (window, grid, _) in seen.items()
+            photo: Specimen(photo, window, grid, separator(grid) if separator else hint)
+            for photo, (window, grid, hint) in seen.items()
         }
         found = {photo: each for photo, each in made.items() if each.mask.sum() >= 4}
         return [tuple(found[photo] for photo in group if photo in found) for group in groups]

@@ -40,7 +40,7 @@ def unlearned(albums: Sequence[Album], earlier: Trained) -> list[Album]:
         if album.name not in learned:
             if not album.walkaround:
                 raise InputError(
-                    f'{album.folder}: the model has no category "{album.name}". It has: {", ".join(learned)}. '
+                    f'{album.folder}: the model has no "{album.name}". It has: {", ".join(learned)}. '
                     "Name the folder as one of those, or give the new category a walk-around."
                 )
             fresh.append(album)

@@ -4,6 +4,7 @@ The first turn is a closed ring, whose steps a bundle adjustment shares out. Lat
 it, a band of elevation at a time.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from partlift.training.views.bundle import AZIMUTH, ELEVATION, LOG_ZOOM, SHIFT, 
 from partlift.training.views.frames import Frames
 from partlift.training.views.ring import FIXED_RAD, Ring
 from partlift.training.views.study import Specimen
+
+logger = logging.getLogger(__name__)
 
 _GUESS_RAD = 0.05  # How far a frame's angles may be from where the search put it.
 _MOST_BACKWARD = 0.18
@@ -48,7 +51,12 @@ def estimate(specimens: Sequence[Specimen], folder: Path) -> Walk:
         ring = Ring(frames, count)
         (scene, measured), direction = ring.placed(), ring.direction
         if measured and ring.backward > _MOST_BACKWARD:
-            raise closure.out_of_order(folder, "it goes one way and then the other")
+            if not frames.is_local:
+                raise closure.out_of_order(folder, "it goes one way and then the other")
+            logger.warning(
+                "%s: these features cannot follow the walk-around, so its steps count as even.", folder
+            )
+            scene, measured = ring.even(), False
         if settled or (measured and ring.swept_rad(scene) > _NEARLY_A_TURN_RAD):
             break
     else:

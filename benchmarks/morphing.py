@@ -1,0 +1,98 @@
+"""`--method morphing` on ETH-80, EPFL's cars and VOC's, and what each piece of the model contributes."""
+
+import csv
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.detector import trained, whole_photos
+from benchmarks.harness import DATA, Figures, partlift, score
+from partlift.data import photos
+from partlift.detectors.morphing import search
+from partlift.detectors.morphing.recipe import Recipe
+from partlift.model.cores import workers
+from partlift.model.model import Model
+from partlift.options import DetectOptions, RuntimeOptions, TrainOptions
+from partlift.progress import silent
+from partlift.training import morphing
+from partlift.training.views import folders, trainer
+
+_SETS = ("eth80", "epfl_cars")
+_RECIPES = {
+    "the whole model": Recipe(),
+    "one part": Recipe(parts=1),
+    "key views alone, without morphing": Recipe(morphing=False),
+    "without the within-triangle constraint": Recipe(within=0),
+    "without the across-triangle constraint": Recipe(across=0, lending=1),
+    "without either constraint": Recipe(within=0, across=0, lending=1),
+}
+
+
+def run(work: Path) -> dict[str, Figures]:
+    rows = {name: headline(work, name) for name in _SETS} | {"voc cars": in_clutter(work)}
+    return rows | {
+        f"{name}, {row}": figures for name in _SETS for row, figures in ablations(work, name).items()
+    }
+
+
+def headline(work: Path, name: str) -> Figures:
+    data, result = DATA / "views" / name, work / f"morphing-{name}.json"
+    model, cost = trained(work, f"morphing-{name}", data / "train", "--method", "morphing")
+    detecting = partlift("detect", model, data / "test", "-o", result)
+    figures = score("views", data / "test.csv", result)
+    return figures | cost | {"photo_seconds": round(detecting.seconds / figures["photos"], 3)}
+
+
+def in_clutter(work: Path) -> Figures:
+    """The backgrounds are the photos of `car_train` that list no object."""
+    labels, empty = json.loads((DATA / "voc/car_train.json").read_text()), work / "voc_empty"
+    showing = {each["image_id"] for each in labels["annotations"]}
+    empty.mkdir(exist_ok=True)
+    for name in (image["file_name"] for image in labels["images"] if image["id"] not in showing):
+        shutil.copyfile(DATA / "voc" / name, empty / Path(name).name)
+    options = "--method", "morphing", "--background", empty
+    model, cost = trained(work, "morphing-voc", DATA / "views/epfl_cars/train", *options)
+    return whole_photos(model, DATA / "voc/car_test.json") | cost
+
+
+def ablations(work: Path, name: str, stride: int = 2) -> dict[str, Figures]:
+    """On every `stride`th test photo. Each row has the same features and angles, and reads the same window."""
+    data, runtime = DATA / "views" / name, RuntimeOptions()
+    footage = trainer.gathered(folders.read(data / "train"), TrainOptions(method="morphing"), runtime, silent)
+    singly = {
+        c: replace(k, instances=tuple((s,) for group in k.instances for s in group))
+        for c, k in footage.kinds.items()
+    }
+    alone = {category: replace(kind, instances=()) for category, kind in footage.kinds.items()}
+    variants = {row: (footage, recipe) for row, recipe in _RECIPES.items()} | {
+        "the walk-around alone": (replace(footage, kinds=alone), Recipe()),
+        "each added photo its own instance": (replace(footage, kinds=singly), Recipe()),
+    }
+    truth, result = work / "morphing-ablation.csv", work / "morphing-ablation.json"
+    header, *lines = (data / "test.csv").read_text().splitlines()
+    truth.write_text("\n".join([header, *lines[::stride]]))
+    looks, figures = {}, {}
+    for row, variant in variants.items():
+        model = trainer.model_of(footage, morphing.train(*variant))
+
+        def best(file: str, model: Model = model) -> dict:
+            if file not in looks:
+                with model.looking(photos.load(data / "test" / file), DetectOptions()) as look:
+                    looks[file] = look, footage.finder.proposals(look)[0]
+            head, seen = max(
+                search.verdicts(*looks[file], model.stored.heads).items(), key=lambda each: each[1].score
+            )
+            return {
+                "file_name": file,
+                "score": 1,
+                "category": head.category.name,
+                "viewpoint": vars(seen.viewpoint),
+            }
+
+        with workers(runtime.cores) as pool:
+            result.write_text(
+                json.dumps(list(pool.map(best, (line[0] for line in csv.reader(lines[::stride])))))
+            )
+        figures[row] = score("views", truth, result)
+    return figures
