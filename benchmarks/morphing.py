@@ -57,7 +57,7 @@ def in_clutter(work: Path) -> Figures:
 
 
 def ablations(work: Path, name: str, stride: int = 2) -> dict[str, Figures]:
-    """On every `stride`th test photo. Each row has the same features and angles, and reads the same window."""
+    """On every `stride`th test photo. All rows have the same features, angles and windows."""
     data, runtime = DATA / "views" / name, RuntimeOptions()
     footage = trainer.gathered(folders.read(data / "train"), TrainOptions(method="morphing"), runtime, silent)
     singly = {

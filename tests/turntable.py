@@ -10,9 +10,11 @@ SIZE, _TEXELS = 224, 96
 
 
 def photo(azimuth, elevation=10.0, *, pattern=0, instance=0, zoom=1.0):
-    """Instances of one `pattern` share its blotches, and differ in proportions and tint."""
+    """Instances of one `pattern` share its blotches and rough shape, and differ a little in tint."""
     blotches, own = np.random.default_rng(pattern), np.random.default_rng([pattern, instance])
-    half = np.array([1.0, 0.7, 0.6]) * (1 + 0.08 * own.uniform(-1, 1, 3) * bool(instance))
+    half = np.array([0.6, 0.45, 1.1] if pattern else [1.0, 0.7, 0.6]) * (
+        1 + 0.08 * own.uniform(-1, 1, 3) * bool(instance)
+    )
     rotation, picture = (
         view_rotation(np.array([azimuth, elevation, 0.0])),
         np.full((SIZE, SIZE, 3), 110, np.uint8),

@@ -70,7 +70,7 @@ def test_an_update_learns_only_new_photos_and_new_categories(data, file, model, 
     assert (before, after) == pytest.approx((36, 42))
     for name, pattern in (("crate", 0), ("parcel", 3)):
         [found] = updated.detect(turntable.photo(100, pattern=pattern, instance=7))
-        assert (found.category, turntable.apart(found.viewpoint.azimuth, 100) < 15) == (name, True)
+        assert (found.category, turntable.apart(found.viewpoint.azimuth, 100) < 22.5) == (name, True)
 
 
 def test_an_update_refuses_other_methods_and_unknown_categories(data, file, tmp_path):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from partlift.detectors.morphing.head import Head
 
 _CLOSE_LOOKS = 4  # Each costs about a seventh of the half second that a photo may take.
+_LEAST_PHOTO_PX = 16
 _RIVAL_TEMPERATURE = 12.0
 _OUTCLASSED = 80.0  # A category whose rough evidence is this far behind the best is not fitted.
 _EXPLAINED = 0.6  # A box that lies this far inside an object's is a piece of it.
@@ -33,7 +34,7 @@ Verdicts = dict["Head", Sighting]
 def objects(look: Look, heads: Sequence["Head"]) -> list[Verdicts]:
     """For each object in a photo, what the likely categories make of it."""
     found: list[Verdicts] = []
-    for box in heads[0].finder.proposals(look):
+    for box in heads[0].finder.proposals(look) if min(look.size) >= _LEAST_PHOTO_PX else ():
         if len(found) < _CLOSE_LOOKS and not any(_covers(each, box) and _sure(each) > 0.5 for each in found):
             found.append(verdicts(look, box, heads))
     kept: list[Verdicts] = []
