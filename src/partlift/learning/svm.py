@@ -12,7 +12,7 @@ import numpy as np
 from partlift.arrays import Array
 from partlift.compiling import kernel
 
-_CACHE_BYTES = 256 << 20
+_CACHE_BYTES = 640 << 20
 _KEPT_SHARE = 0.6  # Of a full cache, at most, so that it is not pruned again at once.
 _NEAR_MARGIN = 0.1  # A constraint that is met by less than this may soon be a support vector.
 _ROUNDS_ON_SUPPORT = 4  # Sweeps over the support vectors alone, for each sweep over the whole cache.

@@ -38,7 +38,7 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 # At an effort of 1, and for HOG and a network in turn where there are two.
 _MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100
 _SAMPLES, _MOST_COPIES = (1000, 330), (12, 6)
-_MINED_WORK = 1.6e9  # Cells times the size of a template, in one pass: about 170 small photos on HOG.
+_MINED_CELLS = (3_200_000, 1_000_000)  # In one pass. A small photo has about 17,000.
 _RIVALLED = 500  # Samples in one pass.
 _EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
 _TRIED_PHOTOS = 16  # Labelled photos that show what score an object gets from a first model.
@@ -96,7 +96,7 @@ class _School:
         )
         coach = Coach(self.enrol(syllabus, rng), self.pool, rng)
 
-        most_cells = self._scaled(round(_MINED_WORK / self.geometry.template_size), 200_000)
+        most_cells = self._scaled(_MINED_CELLS[not is_dense(self.grids)], 200_000)
 
         def practise(stage: str, unseen: set[Photo], first: Sequence[Photo] = (), share: float = 1.0) -> None:
             seen = [sample for sample in positives if sample.photo not in unseen]

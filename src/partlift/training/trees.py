@@ -39,7 +39,7 @@ class _Recipe:
 
 # HOG cannot tell every reading from its rivals, and forcing it to costs more in detection than it gains.
 _ON_HOG = _Recipe(Geometry(18, 5, 20, 3), Costs(positive=0.03, rival=0.02, negative=0.03), 1.0, 0.0)
-_ON_NETWORKS = _Recipe(Geometry(16, 3, 128, 3), Costs(positive=0.03, rival=0.15, negative=0.03), 2.0, 0.25)
+_ON_NETWORKS = _Recipe(Geometry(16, 3, 256, 3), Costs(positive=0.03, rival=0.15, negative=0.03), 2.0, 0.25)
 _LABEL_SLACK = (1.0, 1.5)  # Cells by which a visible part, and a hidden one, may leave its label.
 _LATENT_IOU = 0.65
 _RIGHT_WITHIN, _LEAST_WRONG = (
