@@ -78,6 +78,7 @@ class _Job:
         teacher.study_mistakes()
         unseen = sources.some([*known, *clear], round(HELD_OUT_SHARE * len([*known, *clear])), rng)
         teacher.practise(_TESTED_MODEL, {*held_out, *unseen})
+        teacher.settle_weighing(examples.scenes(held_out, name, placed))
 
         test, calibration = None, teacher.head.calibration
         if held_out:

@@ -19,11 +19,13 @@ from partlift.detectors.synthesis.augmenting import Augmenter, View
 from partlift.detectors.synthesis.crops import crop_window
 from partlift.detectors.synthesis.head import Head
 from partlift.detectors.synthesis.responses import output_sizes
+from partlift.detectors.synthesis.weighing import Weighing
 from partlift.detectors.synthesis.workshop import Workshop
 from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.learning.descent import Descent
 from partlift.learning.noise import Noise
+from partlift.parts.alignment import Sighting
 from partlift.parts.layout import Layout
 from partlift.parts.look import Look
 from partlift.parts.numbering import Numbering, turn_range_deg
@@ -37,6 +39,7 @@ _SUSPECT_SCORE = 0.5  # An unlabelled photo with a detection above this may show
 _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
+_WEIGHED_PHOTOS = 20
 
 
 class _Course:
@@ -82,7 +85,7 @@ class Teacher:
         self._courses = [_Course(descent, proposer_lessons.batch, rng.spawn(1)[0])]
         self._surroundings: list[tuple[View, Array]] = []
         self._teach_proposer(views, grids)
-        self._aligner = None
+        self._aligner, self._weighing = None, Weighing()
         if layout and shapes:
             self._aligner = self._enrol_aligner(layout, shapes, scenes, crops, grids[: len(crops)])
 
@@ -133,7 +136,22 @@ class Teacher:
         """The head as it stands."""
         aligner = self._aligner and replace(self._aligner, weights=self._courses[1].descent.weights)
         weights, cells = self._courses[0].descent.weights, self._shop.recipe.crop_cells
-        return Head(self._category, self._embedding, weights, aligner, crop_cells=cells)
+        return Head(
+            self._category, self._embedding, weights, aligner, crop_cells=cells, weighing=self._weighing
+        )
+
+    def settle_weighing(self, unseen: Sequence[Scene]) -> None:
+        """Measure how vague the landmarks are on objects that have not been practised on."""
+        head, shop = self.head, self._shop
+
+        def aligned(scene: Scene) -> list[Sighting]:
+            look = Look(photos.load(scene.photo).pixels, None, shop.grids, shop.scales)
+            return [head.align(look, each.box) for each in scene.examples[:2]]
+
+        if self._aligner and unseen:
+            self._weighing = Weighing.of(
+                [*itertools.chain(*shop.pool.map(aligned, unseen[:_WEIGHED_PHOTOS]))]
+            )
 
     def practise(self, share: float, held_out: Collection[Photo] = ()) -> None:
         """Go on until `share` of all the steps are done."""
