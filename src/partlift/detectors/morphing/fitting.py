@@ -15,7 +15,7 @@ from partlift.parts.windows import Window, cell_centres
 _READINGS = 3  # Key views, far from one another, round which the search is refined.
 _HOPELESS = 30.0  # A key view whose evidence is this far below the best is not refined.
 _REACH_DEG = 28.0
-_TEMPERATURE = 8.0  # Neighbouring cells err together, so evidence overstates the odds.
+_TEMPERATURE = 14.0  # Neighbouring cells err together, so evidence overstates the odds.
 _WARP_ROUNDS = 2
 _SCALES = (0.6, 1.6)  # How far the post-warp may move from what the mask suggests.
 

@@ -116,8 +116,8 @@ class Bundle:
         moved, columns = [], []
         for index, nudge in enumerate(_STEP * np.eye(_WIDTH)):
             moved += [
-                self._errors(*ends, depths, nearness)
-                for ends in ((cameras + nudge, cameras), (cameras, cameras + nudge))
+                self._errors(sources, targets, depths, nearness)
+                for sources, targets in ((cameras + nudge, cameras), (cameras, cameras + nudge))
             ]
             columns += [_WIDTH * self._from + index, _WIDTH * self._to + index]
         moved.append(self._errors(cameras, cameras, depths, nearness + _STEP))

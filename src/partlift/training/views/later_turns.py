@@ -58,7 +58,7 @@ def evenly(frames: Frames, scene: Scene, first: int, direction: float) -> Array:
         heights_deg = []
         for index in turn:
             apart_deg = np.abs((angles_deg[: turn[0], 0] - angles_deg[index, 0] + 180) % 360 - 180)
-            beside = np.flatnonzero(apart_deg <= max(_SAME_SIDE_DEG, apart_deg.min()))
+            beside = np.flatnonzero(apart_deg <= max(_SAME_SIDE_DEG, apart_deg.min())).tolist()
             below = max(beside, key=lambda other: frames.likeness(other, index))
             heights_deg.append(angles_deg[below, 1] + _climb_deg(frames, below, index))
         angles_deg[turn, 1] = np.median(heights_deg)

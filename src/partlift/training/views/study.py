@@ -101,9 +101,10 @@ class Study:
         for album in steps(albums, "Finding the objects", progress):
             self._sample(album)
         self.backgrounds = some(backgrounds, max(round(options.effort * _MOST_BACKGROUNDS), 8), self._rng)
+        looked_at = steps(self.backgrounds, "Looking at the backgrounds", progress)
         self._empty = [
             grids.under(whole_window(photo.frame), pixels).astype(np.float16)
-            for photo, pixels in _decoded(steps(self.backgrounds, "Looking at the backgrounds", progress))
+            for photo, pixels in _decoded(looked_at if self.backgrounds else ())
         ]
         self._sampled = [each for each in self._glimpses.values() if each]
         seen = [grid for each in self._sampled for grid in (each.features, each.features, each.glance)]

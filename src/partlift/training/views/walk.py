@@ -88,9 +88,9 @@ def _refined(
     firmness = np.where(np.arange(len(frames)) < count, 1 / FIXED_RAD, 1 / _GUESS_RAD)
     rules = np.zeros((2, len(frames), len(frames), 6))
     rules[0, ..., AZIMUTH] = rules[1, ..., ELEVATION] = np.diag(firmness)
-    rules = rules.reshape(-1, len(frames), 6)
+    listed = rules.reshape(-1, len(frames), 6)
     bundle = Bundle(frames, sorted({*ring, *pairs, *((b, a) for a, b in pairs)}))
-    return bundle.adjusted(scene, rules, (rules * scene.cameras).sum(axis=(1, 2)), 4)
+    return bundle.adjusted(scene, listed, (listed * scene.cameras).sum(axis=(1, 2)), 4)
 
 
 def _walk(frames: Frames, scene: Scene) -> Walk:
