@@ -25,11 +25,10 @@ from partlift.parts.numbering import Numbering, turn_range_deg
 from partlift.parts.pyramid import Geometry, Pyramid, Stack, is_dense
 from partlift.parts.scenes import Scene
 from partlift.progress import steps
-from partlift.shape.learning import Learned
-from partlift.training import examples, holdout, samples, self_training, sources
-from partlift.training.groups import HELD_OUT_SHARE, group_ids, hold_out
+from partlift.training import examples, holdout, samples
 from partlift.training.material import Material
 from partlift.training.mining import Coach, Student, Syllabus
+from partlift.training.roster import Roster, assembled
 from partlift.training.samples import Sample, Sampler
 
 Enrol: TypeAlias = Callable[[Syllabus, np.random.Generator], Student[Any]]
@@ -53,11 +52,7 @@ def train(material: Material, enrol: Enrol, geometry: Geometry, cut_share: float
     grids = Grids(features.load(options.features or "hog", replace(runtime, threads=1)))
     with workers(runtime.cores) as pool:
         school = _School(material, grids, geometry, enrol, cut_share, pool)
-        heads, tallies, tests = zip(*(school.teach(*each) for each in material.shapes.items()), strict=True)
-    names = [category.name for category in material.shapes]
-    held_out = {name: test for name, test in zip(names, tests, strict=True) if test}
-    tallied = dict(zip(names, tallies, strict=True))
-    return Trained(grids.extractor.identity, material.scales, heads, tallied, held_out, options.detector)
+        return assembled(material, grids.extractor.identity, map(school.teach, material.shapes))
 
 
 @dataclass(frozen=True)
@@ -69,24 +64,16 @@ class _School:
     cut_share: float
     pool: Executor
 
-    def teach(self, category: Category, learned: Learned | None) -> tuple[Head, Tally, HeldOut | None]:
-        material, name = self.material, category.name
-        rng, dataset = np.random.default_rng(material.options.seed), material.dataset
-        showing = list(dict.fromkeys(photo for photo, _ in dataset.objects(name)))
-        layout = Layout(learned.shape) if learned else None
-        placed = examples.placements(learned, layout) if learned and layout else {}
-        marked = {photo for photo in showing if any(label in placed for label in photo.labels)}
-        shown = sources.some(showing, self._scaled(_MOST_PHOTOS, 40), rng, first=marked)
-        labelled = [photo for photo in shown if not self_training.is_model_labelled(photo)]
-        held_out = hold_out(labelled, group_ids(labelled, self.pool.map), rng)
-        others, empty = sources.without(dataset, set(showing))
-        most = self._scaled(_MOST_BACKGROUNDS, 8)
-        known = sources.some([*others, *material.backgrounds], most, rng)
-        searched = sources.affordable(sources.some(empty, most, rng), material.scales, most)
+    def teach(self, category: Category) -> tuple[Head, Tally, HeldOut | None]:
+        material, name, learned = self.material, category.name, self.material.shapes[category]
+        rng = np.random.default_rng(material.options.seed)
+        most = self._scaled(_MOST_PHOTOS, 40), self._scaled(_MOST_BACKGROUNDS, 8)
+        roster = Roster(material, category, *most, self.pool, rng)
+        layout, held_out = roster.layout, roster.held_out
 
-        scenes = examples.scenes(shown, name, placed)
+        scenes = examples.scenes(roster.shown, name, roster.placed)
         pyramid, stacks, positives = self._read(scenes, layout, f"{name}: reading photos", rng)
-        backgrounds = examples.scenes(known, name, {})
+        backgrounds = examples.scenes(roster.known, name, {})
         stacks += self._each(partial(self._stacked, pyramid), backgrounds, f"{name}: reading backgrounds")
         covariance = _patch_covariance([stack for _, stack in stacks], rng)
         objects = sum(each.placement is not None or not layout for scene in scenes for each in scene.examples)
@@ -111,28 +98,21 @@ class _School:
 
         practise("learning a first model", set(held_out), share=0.6)
         tried = [each for each in stacks if each[0].photo in held_out] or stacks
-        cleared = self._cleared(examples.scenes(searched, name, {}), tried[:_TRIED_PHOTOS], pyramid, coach)
+        cleared = self._cleared(
+            examples.scenes(roster.searched, name, {}), tried[:_TRIED_PHOTOS], pyramid, coach
+        )
         stacks += cleared
         clear = [scene.photo for scene, _ in cleared]
-        unseen = sources.some([*known, *clear], round(HELD_OUT_SHARE * len([*known, *clear])), rng)
-        practise("learning from mistakes", {*held_out, *unseen}, first=[*known, *clear])
+        unseen = roster.unseen(clear, rng)
+        practise("learning from mistakes", {*held_out, *unseen}, first=[*roster.known, *clear])
 
         test, calibration = None, Calibration()
         if held_out:
             trial = Trained(self.grids.extractor.identity, material.scales, (coach.head,))
             model = Model(trial, material.runtime)
-            test, calibration = holdout.examine(model, held_out, unseen, placed, material.progress)
+            test, calibration = holdout.examine(model, held_out, unseen, roster.placed, material.progress)
         practise("learning from every photo", set(), first=[*held_out, *unseen], share=0.5)
-        tally = Tally(
-            photos=len(showing),
-            objects=sum(1 for _ in dataset.objects(name)),
-            suspect_labels=learned.suspects if learned else 0,
-            backgrounds=len(known) + len(clear),
-            set_aside=len(searched) - len(clear),
-            not_searched=len(empty) - len(searched),
-            model_labelled=sum(map(self_training.is_model_labelled, showing)),
-        )
-        return replace(coach.head, calibration=calibration), tally, test
+        return replace(coach.head, calibration=calibration), roster.tally(clear), test
 
     def _read(
         self, scenes: list[Scene], layout: Layout | None, stage: str, rng: np.random.Generator
