@@ -15,7 +15,7 @@ NAMES = (
     "labels",
     "cuboids",
     "thesis",
-    "best",
+    "presets",
     "formats",
     "rendering",
     "categorization",

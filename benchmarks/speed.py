@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import partlift
-from benchmarks import harness, voc
+from benchmarks import harness, presets, voc
 from benchmarks.harness import DATA, Figures
 from partlift.data import formats
 
@@ -43,4 +43,8 @@ def run(work: Path) -> dict[str, Figures]:
     start_up = {
         name: min(harness.partlift(*each).seconds for _ in range(3)) for name, each in commands.items()
     }
-    return {"detect voc/car": detection(model, work), "seconds from a new process": start_up}
+    return {
+        "detect voc/car": detection(model, work),
+        "the same with --preset fast": detection(presets.model(work, "fast", "car")[0], work),
+        "seconds from a new process": start_up,
+    }
