@@ -1,4 +1,4 @@
-"""MobileNetV3-Large (Howard et al. 2019) as an ONNX graph, at a fifth of ResNet-18's cost."""
+"""MobileNetV3-Large (Howard et al. 2019) as an ONNX graph, at a quarter of ResNet-18's cost."""
 
 from collections.abc import Mapping
 
@@ -8,8 +8,14 @@ from partlift.arrays import Array
 from partlift.features.graph import Graph
 
 # Each stage's blocks, the stride of its first, and its activation. Stages 3 and 4 have cells of 16 pixels.
-_STAGES = {1: (2, 2, "Relu"), 2: (3, 2, "Relu"), 3: (4, 2, "HardSwish"), 4: (2, 1, "HardSwish")}
-_STAGES[5] = 3, 2, "HardSwish"
+_STAGES = {
+    1: (2, 2, "Relu"),
+    2: (3, 2, "Relu"),
+    3: (4, 2, "HardSwish"),
+    4: (2, 1, "HardSwish"),
+    5: (3, 2, "HardSwish"),
+}
+_TAP_GAINS = {2: 0.5, 3: 0.7, 4: 1.0, 5: 1.0}  # Early stages place a part, and late ones know it.
 
 
 def build(graph: Graph, weights: Mapping[str, Array], image: str) -> str:
@@ -40,12 +46,13 @@ def build(graph: Graph, weights: Mapping[str, Array], image: str) -> str:
         ends.append(x)
 
     def tap(stage: int) -> str:
-        ones = np.ones_like(weights[f"blocks.{stage}.0.bn3.weight"])
-        return graph.op("LayerNormalization", graph.op("Transpose", ends[stage - 1], perm=[0, 2, 3, 1]), ones)
+        x, channels = ends[stage - 1], len(weights[f"blocks.{stage}.0.bn3.weight"])
+        if stage == 2:
+            x, channels = graph.op("SpaceToDepth", x, blocksize=2), 4 * channels
+        x = graph.op("Transpose", x, perm=[0, 2, 3, 1])
+        return graph.op("LayerNormalization", x, np.full(channels, _TAP_GAINS[stage]))
 
-    fine, coarse = tap(4), tap(5)
-    size = graph.op("Concat", graph.op("Shape", fine, end=3), graph.op("Shape", coarse, start=3), axis=0)
-    spread = graph.op(
-        "Resize", coarse, "", "", size, mode="linear", coordinate_transformation_mode="asymmetric"
-    )
-    return graph.op("Concat", fine, spread, axis=3)
+    *fine, coarse = map(tap, _TAP_GAINS)
+    size = graph.op("Concat", graph.op("Shape", fine[-1], end=3), graph.op("Shape", coarse, start=3), axis=0)
+    centred = {"mode": "linear", "coordinate_transformation_mode": "asymmetric"}
+    return graph.op("Concat", *fine, graph.op("Resize", coarse, "", "", size, **centred), axis=3)

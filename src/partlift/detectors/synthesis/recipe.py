@@ -19,7 +19,6 @@ class Recipe:
     channels: int = 128
     proposer_steps: int = 800
     aligner_steps: int = 700
-    width: int = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
     # The rest set the time that detection takes.
     crop_cells: int = 16
     photo_cells: int = 300
@@ -38,16 +37,16 @@ class Recipe:
 PRESETS: dict[Preset, Recipe] = {
     "fast": Recipe(
         features="mobilenet",
-        crops=5000,
-        surroundings=2500,
+        crops=4500,
+        surroundings=2000,
         mistakes=600,
         backgrounds=400,
-        channels=192,
+        channels=256,
         proposer_steps=2500,
         aligner_steps=3000,
         crop_cells=12,
-        photo_cells=200,
-        smallest_gain=1.3,
+        photo_cells=140,
+        smallest_gain=1.55,
         search=Search(views=40, readings=3, reaches=(3.0, 2.0)),
     ),
     "normal": Recipe(),

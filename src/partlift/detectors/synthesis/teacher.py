@@ -40,6 +40,7 @@ _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
 _WEIGHED_PHOTOS = 20
+_WIDTH = 64  # Channels of both networks. Twice as many take three times as long, and are no better.
 
 
 class _Course:
@@ -80,7 +81,7 @@ class Teacher:
         views = crops + self._augmenter.surroundings(scenes, recipe.surroundings, shop.scales)
         self._embedding, grids = shop.embedded(views, rng, category.name)
 
-        weights = network.initial(rng, grids[0].shape[-1], recipe.width, proposer.OUTPUTS)
+        weights = network.initial(rng, grids[0].shape[-1], _WIDTH, proposer.OUTPUTS)
         descent = Descent(weights, proposer_lessons.loss, recipe.proposer_steps)
         self._courses = [_Course(descent, proposer_lessons.batch, rng.spawn(1)[0])]
         self._surroundings: list[tuple[View, Array]] = []
@@ -122,7 +123,7 @@ class Teacher:
         else:
             templates, kept = shapes.made(numbering.usual, _TEMPLATES, rng)
 
-        weights = network.initial(rng, grids[0].shape[-1] + 1, recipe.width, *output_sizes(len(layout.ends)))
+        weights = network.initial(rng, grids[0].shape[-1] + 1, _WIDTH, *output_sizes(len(layout.ends)))
         descent = Descent(weights, partial(aligner_lessons.loss, templates.views), recipe.aligner_steps)
         self._courses.append(_Course(descent, aligner_lessons.batch, rng.spawn(1)[0]))
         for view, grid, placement in zip(crops, grids, shown, strict=True):
