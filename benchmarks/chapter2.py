@@ -83,14 +83,14 @@ def by_state(work: Path, data: Data, path: Path) -> Figures:
     return figures | {"three_states": percent(agree), "error_median": round(float(np.median(errors_deg)), 1)}
 
 
-def photo_seconds(data: Data, path: Path) -> float:
+def photo_seconds(data: Data, path: Path, **options: float) -> float:
     """From file to result, one photo at a time, on the first test photos that show an object."""
     photos = [photo.path for photo in formats.read(data.file("test")).photos if photo.labels][:_TIMED_PHOTOS]
     loaded = partlift.load(path)
-    loaded.detect(photos[0], min_score=0)
+    loaded.detect(photos[0], min_score=0, **options)
     start = time.perf_counter()
     for photo in photos:
-        loaded.detect(photo)
+        loaded.detect(photo, **options)
     return round((time.perf_counter() - start) / len(photos), 3)
 
 

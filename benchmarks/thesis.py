@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from benchmarks import chapter2
+from benchmarks import chapter2, chapter3
 from benchmarks.harness import Figures
 
 
 def run(work: Path) -> dict[str, Figures]:
-    return chapter2.run(work)
+    return chapter2.run(work) | chapter3.run(work)

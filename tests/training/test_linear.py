@@ -5,6 +5,7 @@ import pytest
 
 import partlift
 from partlift.data import formats, photos
+from partlift.detectors.synthesis.teacher import Teacher
 from partlift.geometry import boxes
 
 
@@ -66,7 +67,8 @@ def test_info_draws_the_basis_the_templates_and_the_synthesized_shapes(model, tm
 
 
 @pytest.mark.parametrize("parts", ["linear", "network"])
-def test_labels_without_photos_add_their_shapes(trucks, tmp_path, parts):
+def test_labels_without_photos_add_their_shapes(trucks, tmp_path, monkeypatch, parts):
+    monkeypatch.setattr(Teacher, "practise", lambda *_: None)  # The networks need not be good here.
     few, others = (replace(trucks[0], photos=trucks[0].photos[span]) for span in (slice(8), slice(8, None)))
     formats.write(others, tmp_path / "more.json")
     options = {"parts": parts, "features": "hog", "effort": 0.01, "shape_set": tmp_path / "more.json"}

@@ -25,7 +25,7 @@ from partlift.shape.morphable import ShapeModel
 
 _HITS_IN_PHOTO, _HITS_IN_BOX = 3000, 80
 _BELOW_PEAK = 0.3  # Cells that score further below a neighbour add nothing, and crowd out other objects.
-_BOX_WEIGHT = 0.07  # The score that a shape loses for each factor of e by which its box is less likely.
+_BOX_WEIGHT = 0.03  # The score that a shape loses for each factor of e by which its box is less likely.
 
 
 @dataclass(frozen=True, eq=False)
