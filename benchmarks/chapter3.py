@@ -18,7 +18,7 @@ from partlift.parts.shape_sets import ShapeSet
 from partlift.parts.templates import Templates
 from partlift.training import shape_sets
 
-_COUNTS = {"exemplar": (20, 50, 100, 500), "parametric": (20, 50, 100, 500, 1000, 4000)}
+_COUNTS = {"exemplar": (20, 100, 500), "parametric": (20, 100, 500, 4000)}
 _BUDGETS_MS = (15, 30, 60)
 _PHOTOS = (20, 50)
 _RECALLS = (25, 50, 75)

@@ -19,7 +19,7 @@ def _relative(in_camera: Points3D, neighbours: Array) -> Array:
 
 def _hidden(layout: Layout, templates: Templates) -> Array:
     """(V, P) whether the object hides each of its own parts."""
-    return (layout.shape.facing(templates.views)[:, layout.ends] < 0.5).any(axis=-1)
+    return layout.shape.facing(templates.views)[:, layout.ends].min(axis=-1) < 0.5
 
 
 @dataclass(frozen=True, eq=False)

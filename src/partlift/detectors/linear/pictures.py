@@ -1,11 +1,14 @@
 """What `info` shows of linear parts, as in Hejrati (2015), figures 3.2 and 3.4."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from partlift.arrays import Array, Pixels
 from partlift.detectors.linear.head import Head
+from partlift.detectors.linear.rendering import Rendered
 from partlift.detectors.linear.weights import Weights
-from partlift.geometry.pose import Viewpoint
+from partlift.geometry.pose import view_angles_deg
 from partlift.render import bases, glyphs
 from partlift.render.overlay import Overlay
 
@@ -58,16 +61,19 @@ def _star(neighbours: Array, hidden: bool, side_px: int) -> Pixels:
 def _synthesized(head: Head, drawn: Pixels) -> Pixels:
     """The coarsest shapes, each with the templates of its visible parts laid in place; eq. 3.11."""
     shapes = head.renderer(head.templates[:_SHAPES], head.pyramid.geometry)
-    edges, tiles = bases.edges_of(head.category, head.shape), []
-    for index in range(len(shapes)):
-        own = shapes.mixtures[index]
-        facing = ~head.renderer.mixtures.hidden[own]
-        picture, points_px = glyphs.composed(drawn[own] * facing[:, None, None, None], shapes.points[index])
-        view = Viewpoint.of(shapes.views[index])
-        caption = f"azimuth {view.azimuth:.0f}, elevation {view.elevation:.0f}"
-        tiles.append(
-            (view.azimuth, bases.wireframe(picture, points_px, edges, facing, _VISIBLE, 1.0), caption)
+    edges, angles_deg = bases.edges_of(head.category, head.shape), view_angles_deg(shapes.views)
+
+    def tile(shape: Rendered) -> Pixels:
+        facing = ~head.renderer.mixtures.hidden[shape.mixtures]
+        picture, points_px = glyphs.composed(
+            drawn[shape.mixtures] * facing[:, None, None, None], shape.points
         )
-    tiles.sort(key=lambda tile: tile[0])
-    starts = range(0, len(tiles), _ACROSS)
-    return glyphs.sheet([[tile[i] for tile in tiles[at : at + _ACROSS]] for at in starts for i in (1, 2)])
+        return bases.wireframe(picture, points_px, edges, facing, _VISIBLE, 1.0)
+
+    rows: list[Sequence[Pixels | str]] = []
+    for row in np.split(np.argsort(angles_deg[:, 0]), range(_ACROSS, len(shapes), _ACROSS)):
+        captions = [
+            f"azimuth {a:.0f}, elevation {e:.0f}, tilt {t:.0f}" for a, e, t in angles_deg[row].round() + 0
+        ]
+        rows += [[tile(shapes[index]) for index in row], captions]
+    return glyphs.sheet(rows)
