@@ -23,9 +23,8 @@ _MOST_CELLS, _MOST_CELLS_EVER = 8000, 120_000
 _LONGEST_CELLS = 2000
 _LARGEST_OBJECT = 1.25  # Of the photo's diagonal, since the border may cut it.
 _CONTEXT = 0.12  # Of a box's diagonal: how much a close look shows on each side of it.
-_FEATURES_SHARE = (
-    0.2  # Of a time budget, for HOG. Searching a level takes several times as long as making it.
-)
+# Of a time budget, for HOG. Searching a level takes several times as long as making it.
+_FEATURES_SHARE = 0.13
 _MOST_UPSAMPLING = 2.5  # Beyond this a level comes from a finer pass of the network, if there is one.
 
 

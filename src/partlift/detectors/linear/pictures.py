@@ -13,6 +13,7 @@ from partlift.render import bases, glyphs
 from partlift.render.overlay import Overlay
 
 _SHAPES, _ACROSS = 15, 5
+_TILE_PX = 5 * glyphs.CELL_PX
 _VISIBLE, _HIDDEN, _DOT = (255, 214, 64), (64, 224, 255), (255, 255, 255)
 
 
@@ -34,23 +35,25 @@ def pictures(head: Head) -> dict[str, Pixels]:
 def _mixtures(head: Head, drawn: Pixels) -> Pixels:
     """Two rows for each part: where its neighbours are in each mixture, and under that its template."""
     mixtures, names = head.renderer.mixtures, head.category.landmarks
+    zoom = max(_TILE_PX // drawn.shape[1], 1)
+    enlarged = drawn.repeat(zoom, axis=1).repeat(zoom, axis=2)
     rows: list[list[Pixels | str | None]] = []
     for part, (a, b) in enumerate(head.renderer.layout.ends):
         own = np.flatnonzero(mixtures.parts == part)
         own = own[np.argsort(mixtures.hidden[own], kind="stable")]
         neighbours = mixtures.means[own].reshape(len(own), -1, 3)
         neighbours = neighbours / (np.linalg.norm(neighbours, axis=-1).max() + 1e-9)
-        stars = (_star(*each, drawn.shape[1]) for each in zip(neighbours, mixtures.hidden[own], strict=True))
-        rows += [[names[a] if a == b else f"{names[a]} to {names[b]}", *stars], [None, *drawn[own]]]
+        stars = (_star(*each) for each in zip(neighbours, mixtures.hidden[own], strict=True))
+        rows += [[names[a] if a == b else f"{names[a]} to {names[b]}", *stars], [None, *enlarged[own]]]
     return glyphs.sheet(rows)
 
 
-def _star(neighbours: Array, hidden: bool, side_px: int) -> Pixels:
+def _star(neighbours: Array, hidden: bool) -> Pixels:
     """A nearer neighbour has a larger dot. The edges of an occlusion mixture are dashed."""
-    picture, centre = np.zeros((side_px, side_px, 3), np.uint8), np.full(2, side_px / 2)
+    picture, centre = np.zeros((_TILE_PX, _TILE_PX, 3), np.uint8), np.full(2, _TILE_PX / 2)
     marks, colour = Overlay(picture, np.zeros(2), 2 * centre), _HIDDEN if hidden else _VISIBLE
     for neighbour in neighbours:
-        point = centre + 0.42 * side_px * neighbour[:2]
+        point = centre + 0.42 * _TILE_PX * neighbour[:2]
         marks.line(centre, point, colour, 1.3, dash=3 * hidden)
         marks.circle(point, 2.6 - 1.2 * neighbour[2], colour)
     marks.circle(centre, 3, _DOT)
