@@ -42,6 +42,7 @@ class _Recipe:
         costs: The SVM's.
         rival_margin: By how much a true shape should outscore a wholly wrong one.
         cut_share: Of the samples, which are also shown cut by the border.
+        excess: By how much new photos outscore what the default calibration expects.
     """
 
     geometry: Geometry
@@ -50,11 +51,12 @@ class _Recipe:
     costs: Costs
     rival_margin: float
     cut_share: float
+    excess: float
 
 
 # HOG says nothing of a hidden part, and a network's one cell already describes its surroundings.
-_ON_HOG = _Recipe(Geometry(18, 5, 16, 3), (6, 0), False, Costs(0.02, 0.02, 0.02), 1.0, 0.0)
-_ON_NETWORKS = _Recipe(Geometry(16, 1, 384, 3), (4, 2), True, Costs(0.02, 0.1, 0.03), 3.0, 0.3)
+_ON_HOG = _Recipe(Geometry(18, 5, 16, 3), (6, 0), False, Costs(0.02, 0.02, 0.02), 1.0, 0.0, 0.0)
+_ON_NETWORKS = _Recipe(Geometry(16, 1, 384, 3), (4, 2), True, Costs(0.02, 0.1, 0.03), 3.0, 0.3, 0.6)
 _TEMPLATES: dict[Preset, int] = {"fast": 100, "normal": 500, "best": 2000}
 _MINED_SHAPES = 50
 _CLICK_PX = 0.7
@@ -127,7 +129,7 @@ class Student:
         renderer = Renderer(syllabus.layout, mixtures, margins)
         own, self._taught = renderer(seen, recipe.geometry), renderer(taught, recipe.geometry)
         self._truths = {sample: own[index] for index, sample in enumerate(syllabus.samples)}
-        self._rival_margin = recipe.rival_margin
+        self._recipe = recipe
 
         self.start = first_weights(mixtures, self._truths, syllabus, recipe.on_object, rng).flat
         self.floor = np.full(len(self.start), -np.inf)
@@ -136,12 +138,13 @@ class Student:
         self._head = Head(syllabus.category, syllabus.pyramid, renderer, self.start, tested, outline)
 
     def head(self, weights: Array) -> Head:
-        return replace(self._head, weights=weights)
+        lowered = Weights(self._head.renderer.mixtures, weights).lowered(self._recipe.excess)
+        return replace(self._head, weights=lowered.flat)
 
     def miner(self, weights: Array, rng: np.random.Generator) -> "Miner":
         renderer, drawn = self._head.renderer, rng.permutation(len(self._taught))[:_MINED_SHAPES]
         index = Index(Weights(renderer.mixtures, weights), self._taught[drawn])
-        return Miner(index, self._truths, renderer.margins.sigmas, self._rival_margin)
+        return Miner(index, self._truths, renderer.margins.sigmas, self._recipe.rival_margin)
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,6 +47,10 @@ class Weights:
         """(V,) of shapes whose parts have the `mixtures` (V, P)."""
         return _CONSTANT * self.flat[self._first_bias + mixtures].sum(axis=-1) + _OFFSET * self.flat[-1]
 
+    def lowered(self, score: float) -> "Weights":
+        """Under which every shape scores that much less."""
+        return Weights(self.mixtures, np.append(self.flat[:-1], self.flat[-1:] - np.float32(score / _OFFSET)))
+
     def faint(self, mixtures: Array, patches: Array) -> Array:
         """(P,) whether occlusion explains each of `patches` (P, D) better than its template does."""
         return (patches * self.templates[mixtures]).sum(axis=1) < self.occluded[mixtures]
