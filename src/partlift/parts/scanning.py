@@ -23,6 +23,8 @@ Search: TypeAlias = Callable[[list[Level], float, Box | None], Readings]
 
 _EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, -0.3  # From the SVM's score to log odds, before calibration.
 _FAINTEST = -1.1
+_LEAST_IN_VIEW = 0.35  # Of a placement. One that is nearly all outside the photo finds nothing amiss.
+_WORTH_A_LOOK = 0.1  # The probability below which an object is not worth a pass of the network.
 _MOST_OBJECTS = 100
 _SUPPORT = 0.5  # Placements that score this much less than an object's best still say where it is.
 _MOST_RAISE = 0.3  # What a close look can add to a score, so that faint objects need none.
@@ -32,6 +34,7 @@ _SIZES = np.array(
 _GIVEN_BOX_DOUBT, _FOUND_BOX_DOUBT = 0.01, 0.08  # How far off a box's sides are, as a share of it.
 _BOX_WEIGHT = 1.6  # What a placement loses that shares nothing with the box that it should fill.
 _PIECE_COVER = 0.75  # Of a box inside a better one, which is then a piece of the same object.
+_LOOSE_IOU = 0.2  # A better box that fills less of one is another object, in front of it or behind.
 
 
 def _evidence(scores: Array | float) -> Array:
@@ -53,6 +56,7 @@ class Scanner:
         evidence = (np.log(odds / (1 - odds)) - self.calibration.offset) / self.calibration.slope
         least = max(evidence / _EVIDENCE_SLOPE + _EVIDENCE_MIDDLE - (0 if dense else _MOST_RAISE), _FAINTEST)
         found = search(self.pyramid.of_photo(look).levels(), least - _SUPPORT, None)
+        found = found[boxes.covered(found.boxes, look.frame) > _LEAST_IN_VIEW]
         found = replace(found, boxes=boxes.intersection(found.boxes, look.frame))
         found, sightings = found[(found.boxes[:, 2:] >= 1).all(axis=1)], list[Sighting]()
         taken = np.zeros((0, 4))
@@ -62,10 +66,11 @@ class Scanner:
                 break
             own = found[group[found.scores[group] > score - _SUPPORT]]
             box = _agreed(own)
-            if (boxes.covered(box, taken) > _PIECE_COVER).any():
+            if _explained(box, taken):
                 continue
             taken = np.vstack([taken, box])
-            if not dense:  # A network's levels are blurred, so it looks again.
+            if not dense and self._probability(score) > _WORTH_A_LOOK:
+                # A network's levels are blurred, so it looks again.
                 own, closely = self._close(search, look, box, _BOX_WEIGHT / 3)
                 score, box = min((score + closely) / 2, score + _MOST_RAISE), (box + _agreed(own)) / 2
             if self._probability(score) >= min_score:
@@ -97,6 +102,12 @@ class Scanner:
         return Sighting(
             box, probability, replace(alignment, lost=lost, sigma_gain=self.calibration.sigma_gain)
         )
+
+
+def _explained(box: Box, better: Box) -> bool:
+    """Whether a box is a piece of one of the `better` ones (N, 4), or a loose frame round one."""
+    framed = (boxes.covered(better, box) > _PIECE_COVER) & (boxes.iou(better, box) > _LOOSE_IOU)
+    return bool((framed | (boxes.covered(box, better) > _PIECE_COVER)).any())
 
 
 def _agreed(found: Readings) -> Box:
