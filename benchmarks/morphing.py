@@ -1,6 +1,5 @@
 """`--method morphing` on ETH-80, EPFL's cars and VOC's, and what each piece of the model contributes."""
 
-import csv
 import json
 import shutil
 from dataclasses import replace
@@ -25,7 +24,6 @@ _RECIPES = {
     "key views alone, without morphing": Recipe(morphing=False),
     "without the within-triangle constraint": Recipe(within=0),
     "without the across-triangle constraint": Recipe(across=0, lending=1),
-    "without either constraint": Recipe(within=0, across=0, lending=1),
 }
 
 
@@ -56,10 +54,16 @@ def in_clutter(work: Path) -> Figures:
     return whole_photos(model, DATA / "voc/car_test.json") | cost
 
 
-def ablations(work: Path, name: str, stride: int = 2) -> dict[str, Figures]:
-    """On every `stride`th test photo. All rows have the same features, angles and windows."""
+def ablations(work: Path, name: str) -> dict[str, Figures]:
+    """On the test photos that have an azimuth, with the same features, angles and windows."""
     data, runtime = DATA / "views" / name, RuntimeOptions()
     footage = trainer.gathered(folders.read(data / "train"), TrainOptions(method="morphing"), runtime, silent)
+    truth, result = work / f"morphing-{name}-some.csv", work / f"morphing-{name}-some.json"
+    header, *lines = (data / "test.csv").read_text().splitlines()
+    lines = [line for line in lines if line.split(",")[2]]
+    truth.write_text("\n".join([header, *lines]))
+    posed = {line.split(",")[1] for line in lines}
+    footage = replace(footage, kinds={c: kind for c, kind in footage.kinds.items() if c.name in posed})
     singly = {
         c: replace(k, instances=tuple((s,) for group in k.instances for s in group))
         for c, k in footage.kinds.items()
@@ -69,9 +73,6 @@ def ablations(work: Path, name: str, stride: int = 2) -> dict[str, Figures]:
         "the walk-around alone": (replace(footage, kinds=alone), Recipe()),
         "each added photo its own instance": (replace(footage, kinds=singly), Recipe()),
     }
-    truth, result = work / "morphing-ablation.csv", work / "morphing-ablation.json"
-    header, *lines = (data / "test.csv").read_text().splitlines()
-    truth.write_text("\n".join([header, *lines[::stride]]))
     looks, figures = {}, {}
     for row, variant in variants.items():
         model = trainer.model_of(footage, morphing.train(*variant))
@@ -91,8 +92,6 @@ def ablations(work: Path, name: str, stride: int = 2) -> dict[str, Figures]:
             }
 
         with workers(runtime.cores) as pool:
-            result.write_text(
-                json.dumps(list(pool.map(best, (line[0] for line in csv.reader(lines[::stride])))))
-            )
+            result.write_text(json.dumps(list(pool.map(best, (line.split(",")[0] for line in lines)))))
         figures[row] = score("views", truth, result)
     return figures

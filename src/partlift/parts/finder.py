@@ -1,5 +1,6 @@
 """Where to look closer, for the methods that never saw a box: the blobs of cells that look like objects."""
 
+import itertools
 from dataclasses import dataclass
 
 import cv2
@@ -18,7 +19,11 @@ _CELLS = (100, 700)  # Its least and largest area. The largest takes half of a p
 _LEVELS = (0.0, -2.0, 2.5)  # Logits at which blobs are cut out: the usual, faint objects, touching objects.
 _LEAST_CELLS = 1.5
 _SAME_IOU = 0.6
-_FINER = 2
+_FINER, _FINEST = 2, 3
+_OUTLINE_LEVELS = np.arange(-1.5, 3.1, 0.75)
+_WHOLENESS = 0.2  # Favours a large blob over its pieces. More joins objects that stand side by side.
+_BEYOND = -2.0  # The logit of a rim that is outside the photo.
+_MOST_OUTLINES = 200
 
 
 def whole_window(frame: Box) -> Window:
@@ -44,19 +49,56 @@ class Finder:
 
     def proposals(self, look: Look) -> list[Box]:
         """Boxes that may hold an object of any category, the likeliest first. There is at least one."""
-        window, features = self.whole(look)
-        logits = cv2.resize(self.separator.logits(features), None, fx=_FINER, fy=_FINER)
+        window, logits = self._logits(look, _FINER)
         found: list[Box] = []
         for level in (*_LEVELS, float(np.median(logits))):
             if found and level not in _LEVELS:
                 break
-            labels, count = ndimage.label(logits >= level)
-            strengths = np.bincount(labels.ravel(), (logits - level + 1).ravel())[1:]
-            spans = ndimage.find_objects(labels, count)
-            for rows, columns in (spans[index] for index in np.argsort(-strengths)):
-                corners = np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / _FINER
-                box = boxes.around(window.to_px(corners))
+            for span, _ in _blobs(logits, level):
+                box = _box(span, window, _FINER)
                 fresh = all(boxes.iou(box, other) < _SAME_IOU for other in found)
-                if fresh and np.ptp(corners, axis=0).max() >= _LEAST_CELLS:
+                if fresh and max(each.stop - each.start for each in span) >= _LEAST_CELLS * _FINER:
                     found.append(box)
         return found or [look.frame]
+
+    def outlines(self, look: Look) -> list[tuple[Box, float]]:
+        """Tight boxes that do not overlap, with how much each stands out from its rim, the clearest first.
+
+        An object beside another that is a little like it is one blob with it at most levels, but not at all.
+        """
+        window, logits = self._logits(look, _FINEST)
+        scored = []
+        for span, size in itertools.chain(*(_blobs(logits, level) for level in _OUTLINE_LEVELS)):
+            if (cells := size / _FINEST**2) >= _LEAST_CELLS:
+                inner = logits[span]
+                outer = logits[
+                    tuple(slice(max(each.start - _FINEST, 0), each.stop + _FINEST) for each in span)
+                ]
+                rim = (outer.sum() - inner.sum() + _BEYOND) / (outer.size - inner.size + 1)
+                scored.append(
+                    (_box(span, window, _FINEST), float(inner.mean() - rim + _WHOLENESS * np.log(cells)))
+                )
+        kept: list[tuple[Box, float]] = []
+        for box, contrast in sorted(scored, key=lambda each: -each[1])[:_MOST_OUTLINES]:
+            if all(max(boxes.covered(box, other), boxes.covered(other, box)) < 0.5 for other, _ in kept):
+                kept.append((box, contrast))
+        return kept
+
+    def _logits(self, look: Look, finer: int) -> tuple[Window, Array]:
+        window, features = self.whole(look)
+        return window, cv2.resize(self.separator.logits(features), None, fx=finer, fy=finer)
+
+
+def _blobs(logits: Array, level: float) -> list[tuple[tuple[slice, slice], int]]:
+    """The rows and columns, and the size, of each connected region above `level`, the strongest first."""
+    labels, count = ndimage.label(logits >= level)
+    strengths = np.bincount(labels.ravel(), (logits - level + 1).ravel())[1:]
+    spans, sizes = ndimage.find_objects(labels, count), np.bincount(labels.ravel())[1:]
+    return [(spans[index], int(sizes[index])) for index in np.argsort(-strengths)]
+
+
+def _box(span: tuple[slice, slice], window: Window, finer: int) -> Box:
+    rows, columns = span
+    return boxes.around(
+        window.to_px(np.array([[columns.start, rows.start], [columns.stop, rows.stop]]) / finer)
+    )

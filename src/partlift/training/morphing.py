@@ -1,6 +1,6 @@
 """Training the view-morphing model: seeded by each category's walk-around, and grown by its other photos."""
 
-import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,12 +21,11 @@ from partlift.detectors.morphing.vocabulary import Vocabulary
 from partlift.learning.calibration import Calibration
 from partlift.model.cores import workers
 from partlift.parts import resemblance
-from partlift.parts.foreground import cut_out, own_cells
+from partlift.parts.foreground import CLOSE_CELLS, cut_out, own_cells
+from partlift.parts.windows import Window
 from partlift.training.views.folders import digest
 from partlift.training.views.study import Specimen
 from partlift.training.views.trainer import Footage
-
-logger = logging.getLogger(__name__)
 
 _SAMPLE_PHOTOS, _SAMPLE_CELLS = 300, 10_000
 _UNKNOWN_CLUTTER = 0.3  # The share of clutter that is taken to be unlike any in the training photos.
@@ -34,6 +33,10 @@ _UNKNOWN_CLUTTER = 0.3  # The share of clutter that is taken to be unlike any in
 _NEW_INSTANCE = 0.25
 # The shares of a new instance's usual evidence at which the odds are even, and by which they rise e-fold.
 _EVEN_ODDS, _E_FOLD = 0.3, 0.1
+# Where clutter is known, the odds are even this far from its evidence to a new instance's, so that objects in
+# other surroundings than the training photos' count too.
+_ABOVE_CLUTTER = 0.15
+_CLUTTER_WINDOWS = 20
 
 
 def train(footage: Footage, recipe: Recipe | None = None) -> tuple[Head, ...]:
@@ -57,7 +60,9 @@ def train(footage: Footage, recipe: Recipe | None = None) -> tuple[Head, ...]:
         knowledge, fits = incremental.added(learner, head.knowledge, instances, report)
         calibration = head.calibration
         if len(fits) > len(head.learned) / 4:
-            calibration = _calibration(float(np.median([fit.evidence for fit in fits])))
+            calibration = _calibration(
+                float(np.median([fit.evidence for fit in fits])), head.clutter_evidence
+            )
         report(1.0)
         return replace(
             head,
@@ -123,7 +128,20 @@ def _seeded(footage: Footage, category: Category, vocabulary: Vocabulary, learne
         _digests(frames),
     )
     evidence = np.median([head.fitter(cells).evidence for cells in own.photos[:: len(frames) // 8]])
-    return replace(head, calibration=_calibration(_NEW_INSTANCE * float(evidence)))
+    empty = [_hardest(grid, head) for grid in list(footage.backgrounds.values())[:_CLUTTER_WINDOWS]]
+    clutter = float(np.median([head.fitter(cells).evidence for cells in empty])) if empty else None
+    calibration = _calibration(_NEW_INSTANCE * float(evidence), clutter)
+    return replace(head, calibration=calibration, clutter_evidence=clutter)
+
+
+def _hardest(grid: Array, head: Head) -> Cells:
+    """As many cells of a background photo as a close window has, round the one most like an object's."""
+    side, mask = math.isqrt(CLOSE_CELLS), head.finder.separator(grid)
+    peak = np.array(np.unravel_index(mask.argmax(), mask.shape))
+    top, left = np.minimum(peak - side // 2, np.array(mask.shape) - side).clip(0)
+    part = grid[top : top + side, left : left + side]
+    window = Window(np.zeros(2), np.ones(2), (part.shape[1], part.shape[0]))
+    return Cells.of(window, head.vocabulary(part), np.ones(part.shape[:2]))
 
 
 def _instance(specimens: Sequence[Specimen], vocabulary: Vocabulary) -> Instance:
@@ -133,8 +151,11 @@ def _instance(specimens: Sequence[Specimen], vocabulary: Vocabulary) -> Instance
     return Instance(cells, resemblance.resemblances(grids, masks, [each.points for each in cells]))
 
 
-def _calibration(usual_evidence: float) -> Calibration:
-    return Calibration(1 / (_E_FOLD * max(usual_evidence, 1.0)), -_EVEN_ODDS / _E_FOLD)
+def _calibration(usual: float, clutter: float | None) -> Calibration:
+    """From the evidence that a new instance usually has, and that clutter has."""
+    span = max(usual - (clutter or 0), 1.0)
+    even = _EVEN_ODDS * span if clutter is None else clutter + _ABOVE_CLUTTER * span
+    return Calibration(1 / (_E_FOLD * span), -even / (_E_FOLD * span))
 
 
 def _portraits(frames: Sequence[Specimen], model_from_px: Array) -> portraits.Portraits:

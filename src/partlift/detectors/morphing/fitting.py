@@ -69,10 +69,6 @@ class Fit:
     model_from_px: Array
     assignments: Array
 
-    def mask(self, cells: Cells) -> Array:
-        """The probability (rows, columns) that each cell is on the object."""
-        return cells.mask * (1 - self.assignments[:, -1].reshape(cells.mask.shape))
-
 
 class Fitter:
     """A part model, morphed once to every viewpoint of its sphere's lattice."""
@@ -94,12 +90,11 @@ class Fitter:
         self._cosines, self._morphing = towards[: self._keys] @ towards.T, morphing
 
     def __call__(self, cells: Cells) -> Fit:
-        odds = self.odds(cells)
-        return self.best(odds, cells, self.in_key_views(odds, cells))
+        return self.best(self.odds(cells), cells)
 
-    def best(self, odds: Array, cells: Cells, in_key_views: Array) -> Fit:
+    def best(self, odds: Array, cells: Cells) -> Fit:
         """The best reading, of those round a few of the best key views."""
-        rough = in_key_views.copy()
+        rough = self.in_key_views(odds, cells)
         fits: list[Fit] = []
         least = rough.max() - _HOPELESS
         while len(fits) < _READINGS and rough.max() > least:

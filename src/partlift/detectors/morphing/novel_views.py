@@ -88,7 +88,7 @@ class Morph:
         self._px_from_model = cv2.invertAffineTransform(fit.model_from_px)
         region = cells.window.boxes_to_px(np.array([0, 0, *cells.window.cells], float))
         region = np.rint(boxes.intersection(region, look.frame))
-        _, small = cut_out(look.pixels, covering(region, _MASK_PIXELS), fit.mask(cells), cells.window)
+        _, small = cut_out(look.pixels, covering(region, _MASK_PIXELS), cells.mask, cells.window)
         left, top, width, height = region.astype(int)
         alpha = np.zeros(look.pixels.shape[:2], np.uint8)
         under = alpha[top : top + height, left : left + width]

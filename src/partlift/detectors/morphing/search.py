@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 _CLOSE_LOOKS = 4  # Each costs about a seventh of the half second that a photo may take.
 _LEAST_PHOTO_PX = 16
 _RIVAL_TEMPERATURE = 12.0
-_OUTCLASSED = 80.0  # A category whose rough evidence is this far behind the best is not fitted.
+_LEAST_SHARE = 1e-3  # A category with less of the probability is not fitted.
+_LEAST_CONTRAST = 1.5
 _EXPLAINED = 0.6  # A box that lies this far inside an object's is a piece of it.
 _LEAST_FILL = 0.15  # Of a close window. Parts at the rim also know the plain ground round an object.
 _LEAST_PART_CELLS = 0.8
@@ -33,10 +34,16 @@ Verdicts = dict["Head", Sighting]
 
 def objects(look: Look, heads: Sequence["Head"]) -> list[Verdicts]:
     """For each object in a photo, what the likely categories make of it."""
+    if min(look.size) < _LEAST_PHOTO_PX:
+        return []
+    blobs = np.array(heads[0].finder.proposals(look))
+    outlines = [box for box, contrast in heads[0].finder.outlines(look) if contrast > _LEAST_CONTRAST]
     found: list[Verdicts] = []
-    for box in heads[0].finder.proposals(look) if min(look.size) >= _LEAST_PHOTO_PX else ():
+    for box in outlines or blobs[:1]:
         if len(found) < _CLOSE_LOOKS and not any(_covers(each, box) and _sure(each) > 0.5 for each in found):
-            found.append(verdicts(look, box, heads))
+            # Training laid its windows on whole blobs, with their soft rims.
+            overlaps = boxes.iou(box, blobs)
+            found.append(verdicts(look, blobs[overlaps.argmax()] if overlaps.max() > 0.5 else box, heads))
     kept: list[Verdicts] = []
     for each in sorted(found, key=_sure, reverse=True):
         if not any(_covers(other, _best(each).box) or _covers(each, _best(other).box) for other in kept):
@@ -53,13 +60,13 @@ def verdicts(look: Look, box: Box, heads: Sequence["Head"], every: bool = False)
     """The object in a box as each category that has a chance, or as `every` one."""
     cells = cells_in(look, box, heads[0])
     odds = {head: head.fitter.odds(cells) for head in heads}
-    rough = {head: head.fitter.in_key_views(odds[head], cells) for head in heads}
-    least = -np.inf if every else max(each.max() for each in rough.values()) - _OUTCLASSED
-    fits = {h: h.fitter.best(odds[h], cells, rough[h]) for h in heads if rough[h].max() >= least}
-    shares = np.exp(log_softmax(np.array([fit.evidence for fit in fits.values()]) / _RIVAL_TEMPERATURE, 0))
+    # Compared before the post-warp is fitted, which would also stretch one category over another's shape.
+    evidence = np.array([head.fitter.in_key_views(odds[head], cells).max() for head in heads])
+    shares = np.exp(log_softmax(evidence / _RIVAL_TEMPERATURE, axis=0)).tolist()
     return {
-        head: _sighting(look, head, cells, fit, float(share))
-        for (head, fit), share in zip(fits.items(), shares, strict=True)
+        head: _sighting(look, head, cells, head.fitter.best(odds[head], cells), share)
+        for head, share in zip(heads, shares, strict=True)
+        if every or share > _LEAST_SHARE
     }
 
 
@@ -76,11 +83,10 @@ def _covers(each: Verdicts, box: Box) -> bool:
 
 
 def _sighting(look: Look, head: "Head", cells: Cells, fit: Fit, share: float) -> Sighting:
-    mask = fit.mask(cells)
     size = 1 / (fit.model_from_px[0, 0] * np.hypot(*look.size))
     return Sighting(
-        boxes.intersection(box_of(mask, cells.window), look.frame),
-        share * float(head.calibration.probability(fit.evidence) * min(mask.mean() / _LEAST_FILL, 1)),
+        boxes.intersection(box_of(cells.mask, cells.window), look.frame),
+        share * float(head.calibration.probability(fit.evidence) * min(cells.mask.mean() / _LEAST_FILL, 1)),
         None,
         Viewpoint(float(fit.angles_deg[0]), float(fit.angles_deg[1]), 0.0),
         _parts(cells, fit.assignments[:, :-1] * cells.mask.reshape(-1, 1)),
