@@ -58,8 +58,7 @@ class Scanner:
         found = search(self.pyramid.of_photo(look).levels(), least - _SUPPORT, None)
         found = found[boxes.covered(found.boxes, look.frame) > _LEAST_IN_VIEW]
         found = replace(found, boxes=boxes.intersection(found.boxes, look.frame))
-        found, sightings = found[(found.boxes[:, 2:] >= 1).all(axis=1)], list[Sighting]()
-        taken = np.zeros((0, 4))
+        taken, sightings = np.zeros((0, 4)), list[Sighting]()
         for group in clusters(found.boxes, found.scores, _MOST_OBJECTS):
             score = float(found.scores[group[0]])
             if score < least:
@@ -83,6 +82,7 @@ class Scanner:
 
     def _close(self, search: Search, look: Look, box: Box, weight: float) -> tuple[Readings, float]:
         """The placements in a box, scored also by how well they fill it, and the best one's own score."""
+        box = np.concatenate([box[:2], np.maximum(box[2:], 1)])
         found = search(self.pyramid.of_box(look, box, _SIZES * np.hypot(*box[2:])).levels(), -np.inf, box)
         seen = boxes.intersection(
             found.boxes, boxes.around(boxes.corners(np.array([look.frame, box])).reshape(-1, 2))
