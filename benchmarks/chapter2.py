@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ STRUCTURES = ("dpm", "view-star", "view-tree", "local", "mixture")
 _STATES = ("visible", "self_occluded", "occluded")
 _ERROR_BINS_DEG = (0, 10, 20, 30, 150, 181)
 _TIMED_PHOTOS = 15
+_COMPARED_EFFORT = 0.1  # Every labelled object, with fewer jittered copies and negatives.
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,16 @@ class Data:
 CARS, CUBES = Data("cars", "voc/car"), Data("cubes", "cubes/cube", ("--shape", "cuboid"))
 
 
-def model(work: Path, data: Data, structure: str = "mixture", features: str = "hog") -> tuple[Path, Figures]:
-    options = "--method", "trees", "--structure", structure, "--features", features, *data.options
-    return trained(work, f"trees_{data.name}_{structure}_{features}", data.file("train"), *options)
+def model(
+    work: Path,
+    data: Data,
+    structure: str = "mixture",
+    features: str = "hog",
+    effort: float = _COMPARED_EFFORT,
+) -> tuple[Path, Figures]:
+    name = f"trees_{data.name}_{structure}_{features}{'' if effort == 1 else '_quick'}"
+    options = "--method", "trees", "--structure", structure, "--features", features, "--effort", effort
+    return trained(work, name, data.file("train"), *options, *data.options)
 
 
 def unrefined(path: Path) -> Path:
@@ -104,8 +113,8 @@ def landmarks(work: Path, data: Data, path: Path) -> Figures:
     )
 
 
-def row(work: Path, data: Data, structure: str = "mixture", features: str = "hog") -> Figures:
-    path, cost = model(work, data, structure, features)
+def row(work: Path, data: Data, structure: str, **training: Any) -> Figures:
+    path, cost = model(work, data, structure, **training)
     figures = whole_photos(path, data.file("test")) | (
         {} if structure == "dpm" else landmarks(work, data, path)
     )
@@ -117,4 +126,6 @@ def run(work: Path) -> dict[str, Figures]:
     for data in (CARS, CUBES):
         rows |= {f"{data.name}, {structure}": row(work, data, structure) for structure in STRUCTURES}
         rows[f"{data.name}, mixture with no 3D"] = landmarks(work, data, unrefined(model(work, data)[0]))
-    return rows | {"cars, mixture on dinov2": row(work, CARS, features="dinov2")}
+    for features in ("hog", "dinov2"):
+        rows[f"cars, full effort on {features}"] = row(work, CARS, "mixture", features=features, effort=1)
+    return rows

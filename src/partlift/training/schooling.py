@@ -36,6 +36,7 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 
 # At an effort of 1, and for HOG and a network in turn where there are two.
 _MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100
+_FEWEST_PHOTOS = (150, 40)  # That a low effort cuts them down to. On HOG, photos cost less than mining.
 _SAMPLES, _MOST_COPIES = (1000, 330), (12, 6)
 _MINED_CELLS = (3_200_000, 1_000_000)  # In one pass. A small photo has about 17,000.
 _RIVALLED = 500  # Samples in one pass.
@@ -67,7 +68,10 @@ class _School:
     def teach(self, category: Category) -> tuple[Head, Tally, HeldOut | None]:
         material, name, learned = self.material, category.name, self.material.shapes[category]
         rng = np.random.default_rng(material.options.seed)
-        most = self._scaled(_MOST_PHOTOS, 40), self._scaled(_MOST_BACKGROUNDS, 8)
+        most = (
+            self._scaled(_MOST_PHOTOS, _FEWEST_PHOTOS[not is_dense(self.grids)]),
+            self._scaled(_MOST_BACKGROUNDS, 8),
+        )
         roster = Roster(material, category, *most, self.pool, rng)
         layout, held_out = roster.layout, roster.held_out
 
