@@ -20,7 +20,8 @@ class Oracle(partlift.Model):
     """Finds the box exactly, so that what is tested is the rendering and not the detector."""
 
     def __init__(self, shape=cuboids.SHAPE):
-        super().__init__(SimpleNamespace(heads=[SimpleNamespace(category=Category(1, "box"), shape=shape)]))
+        head = SimpleNamespace(category=Category(1, "box"), shape=shape)
+        super().__init__(SimpleNamespace(heads=[head], detector="synthesis"))
 
     def detect(self, photo, *, min_score, **options):
         small = replace(FOUND, score=0.95, bbox=np.array([0, 0, 9.0, 9]), translation=np.array([0, 0, 90.0]))

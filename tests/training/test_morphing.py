@@ -14,6 +14,11 @@ from tests import turntable
 AZIMUTHS = (20, 65, 140, 205, 250, 320)
 
 
+def clutter(seed):
+    specks = np.random.default_rng(seed).integers(0, 255, (20, 20, 3), np.uint8)
+    return np.array(Image.fromarray(specks).resize((300, 300), Image.Resampling.BICUBIC))
+
+
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("boxes")
@@ -25,7 +30,9 @@ def data(tmp_path_factory):
 @pytest.fixture(scope="module")
 def file(data, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "crate.partlift"
-    partlift.train(data, path, method="morphing", features="hog")
+    for seed in range(4):
+        Image.fromarray(clutter(seed)).save(path.parent / f"{seed}.png")
+    partlift.train(data, path, method="morphing", features="hog", background=path.parent)
     return path
 
 
@@ -51,10 +58,11 @@ def test_objects_are_found_at_any_place_and_size_with_their_relative_distance(mo
     assert [near.distance, far.distance] == pytest.approx([2, 2 / 0.7], rel=0.2)
 
 
-def test_a_given_box_gets_one_result_and_an_empty_photo_none(model):
+def test_a_given_box_gets_one_result_and_clutter_none(model):
     [found] = model.detect(turntable.photo(120), boxes=[[35, 60, 155, 105]])
     assert turntable.apart(found.viewpoint.azimuth, 120) < 15
     assert model.detect(np.full((200, 300, 3), 100, np.uint8)) == []
+    assert model.detect(clutter(9)) == []
     assert model.detect(np.zeros((3, 2, 3), np.uint8)) == []
 
 

@@ -49,7 +49,8 @@ class Finder:
 
     def proposals(self, look: Look) -> list[Box]:
         """Boxes that may hold an object of any category, the likeliest first. There is at least one."""
-        window, logits = self._logits(look, _FINER)
+        window, features = self.whole(look)
+        logits = self._logits(features, _FINER)
         found: list[Box] = []
         for level in (*_LEVELS, float(np.median(logits))):
             if found and level not in _LEVELS:
@@ -61,12 +62,12 @@ class Finder:
                     found.append(box)
         return found or [look.frame]
 
-    def outlines(self, look: Look) -> list[tuple[Box, float]]:
-        """Tight boxes that do not overlap, with how much each stands out from its rim, the clearest first.
+    def outlines(self, window: Window, features: Array) -> list[tuple[Box, float]]:
+        """Tight, separate boxes in a `whole` photo, with how much each stands out, the clearest first.
 
         An object beside another that is a little like it is one blob with it at most levels, but not at all.
         """
-        window, logits = self._logits(look, _FINEST)
+        logits = self._logits(features, _FINEST)
         scored = []
         for span, size in itertools.chain(*(_blobs(logits, level) for level in _OUTLINE_LEVELS)):
             if (cells := size / _FINEST**2) >= _LEAST_CELLS:
@@ -84,9 +85,8 @@ class Finder:
                 kept.append((box, contrast))
         return kept
 
-    def _logits(self, look: Look, finer: int) -> tuple[Window, Array]:
-        window, features = self.whole(look)
-        return window, cv2.resize(self.separator.logits(features), None, fx=finer, fy=finer)
+    def _logits(self, features: Array, finer: int) -> Array:
+        return cv2.resize(self.separator.logits(features), None, fx=finer, fy=finer)
 
 
 def _blobs(logits: Array, level: float) -> list[tuple[tuple[slice, slice], int]]:

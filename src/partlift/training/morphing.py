@@ -1,6 +1,5 @@
 """Training the view-morphing model: seeded by each category's walk-around, and grown by its other photos."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,8 +20,8 @@ from partlift.detectors.morphing.vocabulary import Vocabulary
 from partlift.learning.calibration import Calibration
 from partlift.model.cores import workers
 from partlift.parts import resemblance
-from partlift.parts.foreground import CLOSE_CELLS, cut_out, own_cells
-from partlift.parts.windows import Window
+from partlift.parts.finder import whole_window
+from partlift.parts.foreground import close_window, cut_out, own_cells
 from partlift.training.views.folders import digest
 from partlift.training.views.study import Specimen
 from partlift.training.views.trainer import Footage
@@ -35,8 +34,8 @@ _NEW_INSTANCE = 0.25
 _EVEN_ODDS, _E_FOLD = 0.3, 0.1
 # Where clutter is known, the odds are even this far from its evidence to a new instance's, so that objects in
 # other surroundings than the training photos' count too.
-_ABOVE_CLUTTER = 0.15
-_CLUTTER_WINDOWS = 20
+_ABOVE_CLUTTER = 0.1
+_DECOY_PHOTOS, _DECOYS_EACH = 24, 3
 
 
 def train(footage: Footage, recipe: Recipe | None = None) -> tuple[Head, ...]:
@@ -47,6 +46,7 @@ def train(footage: Footage, recipe: Recipe | None = None) -> tuple[Head, ...]:
         vocabulary, learner = first.vocabulary, first.learner
     else:
         vocabulary, learner = _language(footage, recipe or Recipe())
+    decoys = _decoys(footage, vocabulary)
     done = dict.fromkeys(footage.kinds, 0.0)
 
     def trained(category: Category) -> Head:
@@ -55,7 +55,7 @@ def train(footage: Footage, recipe: Recipe | None = None) -> tuple[Head, ...]:
             footage.progress("Learning the parts", sum(done.values()) / len(done))
 
         kind = footage.kinds[category]
-        head = earlier.get(category) or _seeded(footage, category, vocabulary, learner)
+        head = earlier.get(category) or _seeded(footage, category, vocabulary, learner, decoys)
         instances = [_instance(each, vocabulary) for each in kind.instances]
         knowledge, fits = incremental.added(learner, head.knowledge, instances, report)
         calibration = head.calibration
@@ -97,7 +97,9 @@ def _language(footage: Footage, recipe: Recipe) -> tuple[Vocabulary, Learner]:
     return vocabulary, Learner(clutter.astype(np.float32), vocabulary.books, recipe)
 
 
-def _seeded(footage: Footage, category: Category, vocabulary: Vocabulary, learner: Learner) -> Head:
+def _seeded(
+    footage: Footage, category: Category, vocabulary: Vocabulary, learner: Learner, decoys: Sequence[Cells]
+) -> Head:
     """A head that knows the walk-around alone."""
     frames, walk = footage.kinds[category].walkaround, footage.walks[category]
     keys = key_frames(walk.angles_deg)
@@ -128,20 +130,22 @@ def _seeded(footage: Footage, category: Category, vocabulary: Vocabulary, learne
         _digests(frames),
     )
     evidence = np.median([head.fitter(cells).evidence for cells in own.photos[:: len(frames) // 8]])
-    empty = [_hardest(grid, head) for grid in list(footage.backgrounds.values())[:_CLUTTER_WINDOWS]]
-    clutter = float(np.median([head.fitter(cells).evidence for cells in empty])) if empty else None
+    mistaken = [head.fitter(cells).evidence for cells in decoys]
+    clutter = float(np.percentile(mistaken, 85)) if mistaken else None
     calibration = _calibration(_NEW_INSTANCE * float(evidence), clutter)
     return replace(head, calibration=calibration, clutter_evidence=clutter)
 
 
-def _hardest(grid: Array, head: Head) -> Cells:
-    """As many cells of a background photo as a close window has, round the one most like an object's."""
-    side, mask = math.isqrt(CLOSE_CELLS), head.finder.separator(grid)
-    peak = np.array(np.unravel_index(mask.argmax(), mask.shape))
-    top, left = np.minimum(peak - side // 2, np.array(mask.shape) - side).clip(0)
-    part = grid[top : top + side, left : left + side]
-    window = Window(np.zeros(2), np.ones(2), (part.shape[1], part.shape[0]))
-    return Cells.of(window, head.vocabulary(part), np.ones(part.shape[:2]))
+def _decoys(footage: Footage, vocabulary: Vocabulary) -> list[Cells]:
+    """What a search of the background photos would look at most closely."""
+    finder, found = footage.finder, []
+    for photo, grid in list(footage.backgrounds.items())[:_DECOY_PHOTOS]:
+        pixels = photos.load(photo).pixels
+        for box, _ in finder.outlines(whole_window(photo.frame), grid)[:_DECOYS_EACH]:
+            window = close_window(box, photo.frame)
+            features = finder.embedding(footage.grids.under(window, pixels))
+            found.append(Cells.of(window, vocabulary(features), finder.separator(features)))
+    return found
 
 
 def _instance(specimens: Sequence[Specimen], vocabulary: Vocabulary) -> Instance:
@@ -153,6 +157,8 @@ def _instance(specimens: Sequence[Specimen], vocabulary: Vocabulary) -> Instance
 
 def _calibration(usual: float, clutter: float | None) -> Calibration:
     """From the evidence that a new instance usually has, and that clutter has."""
+    if clutter is not None:  # A background that shows the object after all must not rule it out.
+        clutter = min(clutter, 0.7 * usual)
     span = max(usual - (clutter or 0), 1.0)
     even = _EVEN_ODDS * span if clutter is None else clutter + _ABOVE_CLUTTER * span
     return Calibration(1 / (_E_FOLD * span), -even / (_E_FOLD * span))

@@ -25,7 +25,7 @@ class Head:
 
     Attributes:
         calibration: From a window's evidence to the probability that it holds an object.
-        clutter_evidence: What the background photos' most object-like windows usually have, if it saw any.
+        clutter_evidence: What few of the background photos' most object-like windows exceed, if any.
         walk_size: The object's radius in the walk-around, as a share of the photo's diagonal.
         learned: (N,) digests of the photos that it has learned from, so that none counts twice.
     """

@@ -36,8 +36,9 @@ def objects(look: Look, heads: Sequence["Head"]) -> list[Verdicts]:
     """For each object in a photo, what the likely categories make of it."""
     if min(look.size) < _LEAST_PHOTO_PX:
         return []
-    blobs = np.array(heads[0].finder.proposals(look))
-    outlines = [box for box, contrast in heads[0].finder.outlines(look) if contrast > _LEAST_CONTRAST]
+    finder = heads[0].finder
+    blobs = np.array(finder.proposals(look))
+    outlines = [box for box, contrast in finder.outlines(*finder.whole(look)) if contrast > _LEAST_CONTRAST]
     found: list[Verdicts] = []
     for box in outlines or blobs[:1]:
         if len(found) < _CLOSE_LOOKS and not any(_covers(each, box) and _sure(each) > 0.5 for each in found):

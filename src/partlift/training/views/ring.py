@@ -14,6 +14,7 @@ _SEEN_TO_TURN = 1.1  # How much worse the matches must fit an object that stands
 _STEP_NOISE, _DRIFT_NOISE_RAD = 0.25, 0.1
 _SMOOTHING_RAD = 0.15  # Close frames' errors are larger than their steps, and independent.
 _JUMP_STEPS = 3  # A step is a jump if it changes the picture more than this many steps on either side.
+_PAUSE = 0.97  # The resemblance of two frames between which the camera stood still.
 _LONGEST_JUMP_RAD = 1.0
 
 
@@ -45,7 +46,8 @@ class Ring:
         """The scene, and whether the steps were measured. A plain, round object's are taken to be even."""
         count = self._count
         even = np.full(count, 2 * np.pi / count)
-        guess = self._with_jumps(even)
+        alike = self._frames.resemblances[np.arange(count), np.roll(np.arange(count), -1)]
+        guess = self._with_jumps(even * np.where(alike > _PAUSE, 0.05, 1))
         guess *= 2 * np.pi / guess.sum()
         free = self._adjusted(self._held(guess), guess, _FREE_STEP_RAD, 9)
         if self._bundle.misfit(self._held(0 * even)) < _SEEN_TO_TURN * self._bundle.misfit(free):
