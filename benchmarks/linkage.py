@@ -1,5 +1,6 @@
 """`--method linkage` on ETH-80, and what its parts, links, matching and other instances each contribute."""
 
+import csv
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +19,6 @@ from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
 from partlift.matching.dense import unit
 from partlift.matching.homographies import apply
-from partlift.model.cores import workers
 from partlift.options import DetectOptions
 from partlift.parts.windows import cell_centres
 from partlift.training import linkage as training
@@ -43,45 +43,47 @@ def headline(work: Path) -> Figures:
 
 
 def ablations(work: Path) -> dict[str, Figures]:
-    """Every row reads the same window of a photo, the finder's first, with the same features and angles."""
     with (
         patch.object(training, "merged", wraps=merged) as merges,
         patch.object(training, "_thumbnails", wraps=training._thumbnails) as pictured,
     ):
         model = library.train(_ETH80 / "train", method="linkage")
-    heads, rows = model.stored.heads, dict[str, list[Scorer]]()
-    finder = heads[0].finder
-    for head, merge, frames in zip(heads, merges.call_args_list, pictured.call_args_list, strict=True):
+    scorers = {}
+    for head, merge, frames in zip(
+        model.stored.heads, merges.call_args_list, pictured.call_args_list, strict=True
+    ):
         walked, others = merge.args
         alone = [replace(each, pose=int(each.found.scores.argmax())) for each in others]
-        for name, scorer in {
+        scorers[head.category.name] = {
             "the whole model": _linked(head.linkage),
             "merged without quadratic matching": _linked(merged(walked, alone)),
             "the walk-around alone": _linked(walked),
             "parts without links": _unlinked(head.linkage),
             "the nearest frame, without parts": _nearest(frames.args[1]),
-        }.items():
-            rows.setdefault(name, []).append(scorer)
+        }
+    return _viewpoints(model, scorers, work)
 
-    def results(path: Path) -> list[dict]:
-        """The photo's result in each row."""
-        with model.looking(photos.load(path), DetectOptions()) as look:
-            features = finder.close(look, finder.proposals(look)[0])[1]
-        views = [View.of(features, finder.separator(features), head.embedding) for head in heads]
-        found = []
-        for scorers in rows.values():
-            scores = [scorer(view) for scorer, view in zip(scorers, views, strict=True)]
-            head, best = max(zip(heads, scores, strict=True), key=lambda each: each[1].max())
-            reading = {"category": head.category.name, "viewpoint": vars(head.viewpoint(best))}
-            found.append({"file_name": path.name, "score": 1, **reading})
-        return found
 
-    with workers(model.runtime.cores) as pool:
-        by_row = zip(*pool.map(results, sorted((_ETH80 / "test").iterdir())), strict=True)
+def _viewpoints(
+    model: library.Model, scorers: dict[str, dict[str, Scorer]], work: Path
+) -> dict[str, Figures]:
+    """Each row knows the category, and reads the finder's first window with the same features."""
+    with (_ETH80 / "test.csv").open(newline="") as file:
+        posed = [row for row in csv.DictReader(file) if row["azimuth"]]
+    results: dict[str, list[dict]] = {}
+    for photo in posed:
+        [head] = model.heads([photo["category"]])
+        with model.looking(photos.load(_ETH80 / "test" / photo["file"]), DetectOptions()) as look:
+            features = head.finder.close(look, head.finder.proposals(look)[0])[1]
+            view = View.of(features, head.finder.separator(features), head.embedding)
+            for name, scorer in scorers[photo["category"]].items():
+                found = {"category": photo["category"], "viewpoint": vars(head.viewpoint(scorer(view)))}
+                results.setdefault(name, []).append({"file_name": photo["file"], "score": 1, **found})
     figures = {}
-    for name, found in zip(rows, by_row, strict=True):
+    for name, found in results.items():
         (work / "linkage-ablation.json").write_text(json.dumps(found))
-        figures[name] = score("views", _ETH80 / "test.csv", work / "linkage-ablation.json")
+        scored = score("views", _ETH80 / "test.csv", work / "linkage-ablation.json")
+        figures[name] = {key: scored[key] for key in ("eight_views", "azimuth_mean")}
     return figures
 
 
