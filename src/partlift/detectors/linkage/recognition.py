@@ -76,8 +76,9 @@ def sweep(linkage: Linkage, view: View) -> list[tuple[float, Points2D]]:
     The mask is not trusted here: each part is put where it responds most, and the links place the others.
     """
     responses = _responses(linkage, view)
-    pooled = np.add.reduceat(responses, linkage.part_starts[:-1]).reshape(len(linkage.canonical), -1)
-    peaks = cell_centres(*view.mask.shape).reshape(-1, 2)[pooled.argmax(axis=1)]
+    wholes = np.add.reduceat(linkage.templates, linkage.part_starts[:-1])
+    pooled = view.features.reshape(view.mask.size, -1) @ wholes.T
+    peaks = cell_centres(*view.mask.shape).reshape(-1, 2)[pooled.argmax(axis=0)]
     numbers, places, starts = linkage.placed
     found = []
     for first, last in itertools.pairwise(linkage.pose_starts):
