@@ -16,7 +16,7 @@ from partlift.parts.scales import Scales
 _SPARSE_SECONDS = 0.08  # Frames this far apart differ so much that any change earns a full search.
 _SOONEST_SECONDS = 0.23  # Between key frames otherwise. Less finds a new object sooner, and costs more.
 _LATEST_SECONDS = 1.0  # Between key frames when nothing changes.
-_FINE_CELLS_A_SECOND = 1000  # The ration for the levels that find small objects in large frames.
+_FINE_CELLS_A_SECOND = 750  # The ration for the levels that find small objects in large frames.
 _OBJECT_PX = 6  # The smallest object's side in the pictures that are compared.
 _CHANGED_LEVELS, _CHANGED_PX = 16, 5  # By how much a pixel differs, and how many do, when something has come.
 _OWN_MARGIN = 0.2  # Of a moving object's box: changes within it are the object's own, or its shadow's.
