@@ -34,6 +34,7 @@ class View:
     frame: Box
     subject: Example | None = None
     seed: int | None = None  # Of the change in its look; None leaves it as it is.
+    repainted: bool = False  # In false colours, which teach where parts are and not what an object is.
 
     def picture(self, pixels: Pixels, cell_px: int) -> Pixels:
         low, high = (np.rint(c).astype(int) for c in (self.frame[:2], self.frame[:2] + self.frame[2:]))
@@ -41,7 +42,16 @@ class View:
             self.window.centre_px - low, self.window.cells_per_px, self.window.cells, self.window.turn_deg
         )
         picture = window.cut(pixels[low[1] : high[1], low[0] : high[0]], cell_px)
-        return picture if self.seed is None else _restyled(picture, np.random.default_rng(self.seed))
+        if self.seed is None:
+            return picture
+        rng = np.random.default_rng(self.seed)
+        return _repainted(_restyled(picture, rng), rng) if self.repainted else _restyled(picture, rng)
+
+
+def _repainted(picture: Pixels, rng: np.random.Generator) -> Pixels:
+    levels = (255 * np.linspace(0, 1, 256) ** np.exp(rng.normal(0, 0.4))).astype(np.uint8)
+    shuffled = np.ascontiguousarray(picture[..., rng.permutation(3)])
+    return cv2.LUT(shuffled, levels[::-1].copy() if rng.random() < 0.2 else levels)
 
 
 def _restyled(picture: Pixels, rng: np.random.Generator) -> Pixels:

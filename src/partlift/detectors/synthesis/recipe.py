@@ -19,6 +19,7 @@ class Recipe:
     channels: int = 128
     proposer_steps: int = 800
     aligner_steps: int = 700
+    repainted_share: float = 0.0  # Of the crops. It keeps a small feature network from leaning on colour.
     # The rest set the time that detection takes.
     crop_cells: int = 16
     photo_cells: int = 300
@@ -37,13 +38,14 @@ class Recipe:
 PRESETS: dict[Preset, Recipe] = {
     "fast": Recipe(
         features="mobilenet",
-        crops=4500,
-        surroundings=2000,
+        crops=6000,
+        surroundings=1400,
         mistakes=600,
         backgrounds=400,
         channels=256,
-        proposer_steps=2500,
-        aligner_steps=3000,
+        proposer_steps=2000,
+        aligner_steps=3600,
+        repainted_share=0.6,
         crop_cells=12,
         photo_cells=140,
         smallest_gain=1.55,

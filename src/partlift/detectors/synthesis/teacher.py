@@ -78,6 +78,8 @@ class Teacher:
         mirrors = bool(layout and layout.shape.mirror is not None)
         self._augmenter = Augmenter(rng, mirrors, turn_range_deg(seen), recipe.crop_cells)
         crops = self._augmenter.crops(scenes, recipe.crops if layout else recipe.crops // 3)
+        if layout and recipe.repainted_share:
+            crops = [replace(each, repainted=rng.random() < recipe.repainted_share) for each in crops]
         views = crops + self._augmenter.surroundings(scenes, recipe.surroundings, shop.scales)
         self._embedding, grids = shop.embedded(views, rng, category.name)
 
@@ -221,6 +223,8 @@ class Teacher:
         self, views: Sequence[View], grids: Sequence[Array], repeats: int | None = None
     ) -> None:
         for view, grid in zip(views, grids, strict=True):
+            if view.repainted:
+                continue
             wide = repeats is None and view.subject is None
             lesson = view.scene.photo, proposer_lessons.Lesson.of(view, grid)
             self._courses[0].lessons += [lesson] * (_SURROUNDINGS_REPEATS if wide else 1)
