@@ -158,7 +158,7 @@ def _instance(specimens: Sequence[Specimen], vocabulary: Vocabulary) -> Instance
 def _calibration(usual: float, clutter: float | None) -> Calibration:
     """From the evidence that a new instance usually has, and that clutter has."""
     if clutter is not None:  # A background that shows the object after all must not rule it out.
-        clutter = min(clutter, 0.7 * usual)
+        clutter = min(clutter, 0.4 * usual)
     span = max(usual - (clutter or 0), 1.0)
     even = _EVEN_ODDS * span if clutter is None else clutter + _ABOVE_CLUTTER * span
     return Calibration(1 / (_E_FOLD * span), -even / (_E_FOLD * span))
