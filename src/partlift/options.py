@@ -85,7 +85,7 @@ class TrainOptions(ShapeOptions):
     """How a model is trained.
 
     Attributes:
-        preset: `fast` detects eight times as fast as `normal`, and less well; `best` is the reverse.
+        preset: `fast` detects several times as fast as `normal`, and less well; `best` is the reverse.
         background: A folder of photos that are known not to show the object.
         unlabelled: A folder of photos or a video, which the model labels itself and then learns from too.
         update: A `morphing` model to go on from. It learns the new photos, and needs none of its old ones.
