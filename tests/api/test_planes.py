@@ -47,6 +47,8 @@ def test_blank_photos_have_no_plane_and_say_why(caplog):
         "xa,ya,xb,yb\n1.5,2,3,4\n5,6,7,8\n",
         "1.5,2,3,4\r\n\r\n5,6,7,8",
         "\ufeffMatches\n;;;\nXA;YA;XB;YB\n1,5;2;3;4\n5;6;7;8\n",
+        "0,1,2,3\n1.5,2,3,4\n5,6,7,8\n",
+        ",0,1,2,3\n0,1.5,2,3,4\n1,5,6,7,8\n",
         "# from a script\n  1.5e+00  2 3 4\n  5 6 7 8\n",
         ',x1,x2,y1,y2,score\n0,"1,5",3,2,4,0.9\n1,5,7,6,8,0.8\n',
     ],

@@ -1,46 +1,30 @@
 """A table of matches between two photos."""
 
-import csv
 import re
 from pathlib import Path
 
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.data import documents, limits
+from partlift.data import limits, tables
 from partlift.errors import InputError
 
 _HEADERS = (("xa", "ya", "xb", "yb"), ("x1", "y1", "x2", "y2"), ("x0", "y0", "x1", "y1"))
+_NUMBERED = ["0", "1", "2", "3"]  # The header that pandas writes for columns without names.
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MARGIN = 0.02  # Of a photo's side: how far outside it a point may lie.
 
 
 def read(path: Path) -> Array:
     """(N, 4) xa, ya, xb, yb. Those four columns need no header; any others need one."""
-    lines = documents.read_text(path, limits.MATCHES_FILE_BYTES).splitlines()
-    kept = [(n, line.strip(" ")) for n, line in enumerate(lines, 1) if re.match(r"[\s,;\"]*[^\s,;\"]", line)]
-    middle = kept[len(kept) // 2][1] if kept else ""
-    delimiter = next((each for each in ";\t," if each in middle), " ")
-    try:
-        rows = [
-            (
-                n,
-                [
-                    cell.strip()
-                    for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                ],
-            )
-            for n, line in kept
-        ]
-    except csv.Error as error:
-        raise InputError(f"{path} is not a table: {error}. Save it as CSV.") from error
-    start, columns = _header([cells for _, cells in rows])
+    rows = tables.read(path, limits.MATCHES_FILE_BYTES)
+    start, columns = _header(rows)
     data = [(n, cells) for n, cells in rows[start:] if cells[0].split()[:1] != ["#"]]
     if not data:
         raise InputError(
             f"{path} holds no match. Give a line of xa,ya,xb,yb for each, or leave out --matches."
         )
-    width = max(columns) + 1 if not start else len(rows[start - 1][1])
+    width = max(columns) + 1 if not start else len(rows[start - 1].cells)
     return np.array([_match(cells, columns, width, f"{path}: line {n}") for n, cells in data])
 
 
@@ -69,14 +53,12 @@ def checked(matches: object, sizes: Array, name: object) -> Array:
     return table
 
 
-def _header(rows: list[list[str]]) -> tuple[int, list[int]]:
+def _header(rows: list[tables.Row]) -> tuple[int, list[int]]:
     """The first row after the header, or 0 where there is none, and the columns of xa, ya, xb and yb."""
-    for index, cells in enumerate(rows):
-        names = [re.sub(r"[\W_]", "", cell).lower() for cell in cells]
-        for header in _HEADERS:
-            if set(header) <= set(names):
-                return index + 1, [names.index(name) for name in header]
-    return 0, [0, 1, 2, 3]
+    if rows and rows[0].cells in (_NUMBERED, ["", *_NUMBERED]):
+        return 1, [rows[0].cells.index(name) for name in _NUMBERED]
+    index, columns = tables.header(rows, _HEADERS) or (-1, [0, 1, 2, 3])
+    return index + 1, columns
 
 
 def _match(cells: list[str], columns: list[int], width: int, place: str) -> list[float]:
