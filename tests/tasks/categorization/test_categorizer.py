@@ -243,6 +243,12 @@ def test_views_are_synthesized_only_just_past_the_labelled_azimuths():
     assert outreach.planned_turns(np.arange(0.0, 90, 5), 4, rng) == []
 
 
+def test_a_detector_that_the_file_could_not_hold_is_refused(frontal):
+    other = partlift.Model(replace(partlift.load("car").stored, detector="trees"))
+    with pytest.raises(partlift.InputError, match="no --method or --parts"):
+        partlift.train_categorizer(frontal, pose="normalized", features="hog", detector=other)
+
+
 def test_a_detector_is_trained_where_needed_and_takes_the_place_of_labelled_landmarks(
     frontal, oblique, tmp_path, monkeypatch
 ):

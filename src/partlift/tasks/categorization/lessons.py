@@ -210,6 +210,11 @@ def _merged(
                 "--detector needs a model of one category, with landmarks. Leave the "
                 "option out to have one trained."
             )
+        if detector.stored.detector != "synthesis":  # A categorizer's file holds no other kind of head.
+            raise InputError(
+                "--detector needs a model that was trained with no --method or --parts. Leave the option out "
+                "to have one trained."
+            )
         return detector.categories[0]
     labelled = [
         each for each in categories if any(label.flags.any() for _, label in dataset.objects(each.name))
