@@ -38,6 +38,7 @@ _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
     "structure": ("trees",),
     "no_refinement": ("trees",),
 }
+_NOT_FOR_DPM = ("no_wrong_shapes", "no_refinement")  # It has no landmarks.
 
 
 def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
@@ -90,14 +91,16 @@ class TrainOptions(ShapeOptions):
         unlabelled: A folder of photos or a video, which the model labels itself and then learns from too.
         update: A `morphing` model to go on from. It learns the new photos, and needs none of its old ones.
         effort: Scales the time that training takes. 0.25 gives a quick, rougher model.
-        features: What photos are described by. By default `dinov2`; `hog` needs no download.
-        method: The detection method.
-        parts: What scores each part.
+        features: What photos are described by. By default `dinov2`, or `mobilenet` for `--preset fast`,
+            or `hog`, which needs no download, for `trees` and `--parts linear`.
+        method: `synthesis` suits most users. `trees` is a less accurate reference. `linkage` and
+            `morphing` learn a box and a viewpoint from a walk-around, with no label.
+        parts: What scores each part of `synthesis`: a small `network`, the default, or a `linear` template.
         shape_set: The shapes that are rendered: the training objects' own (`exemplar`), those `varied`, a
             `parametric` grid, or their own and those of a label file, which needs no photos.
         templates: The most shapes that the model keeps.
         no_retrain: Use the shapes of the `--shape-set` file in detection alone, and not in training.
-        no_wrong_shapes: Do not teach linear parts that an object's true shape outscores wrong ones.
+        no_wrong_shapes: For `trees` and linear parts: do not teach that a true shape outscores wrong ones.
         structure: For `trees`: a `mixture` of trees, one tree with `local` mixtures, a tree or a star for
             each view, or a `dpm` with latent parts, which finds boxes alone.
         no_refinement: For `trees`: leave the landmarks where the tree puts them, and not on the 3D shape.
@@ -136,13 +139,14 @@ class TrainOptions(ShapeOptions):
                 raise InputError("--no-retrain needs a label file as --shape-set. Give one, or leave it out.")
         elif not Path(self.shape_set).exists():
             _one_of("shape-set", self.shape_set, (*get_args(Strategy), "a label file that exists"))
-        for field in fields(self):
-            applies = self.detector in _APPLIES_TO.get(field.name, (self.detector,))
-            if not applies and getattr(self, field.name) != field.default:
+        for name in (each.name for each in fields(self) if getattr(self, each.name) != each.default):
+            if self.detector not in _APPLIES_TO.get(name, (self.detector,)):
                 chosen = "--parts linear" if self.detector == "linear" else f"--method {self.method}"
-                raise InputError(
-                    f"--{field.name.replace('_', '-')} does not apply to {chosen}. Leave it out."
-                )
+            elif name in _NOT_FOR_DPM and (self.method, self.structure) == ("trees", "dpm"):
+                chosen = "--structure dpm"
+            else:
+                continue
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {chosen}. Leave it out.")
 
     @property
     def needs_landmarks(self) -> bool:

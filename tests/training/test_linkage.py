@@ -50,6 +50,12 @@ def test_a_given_box_gets_one_result_and_a_blank_photo_none(model):
     assert model.detect(np.zeros((3, 2, 3), np.uint8)) == []
 
 
+@pytest.mark.parametrize("option", [{"camera": (200, 200, 112, 112)}, {"size": "height=1"}, {"mesh": "out"}])
+def test_an_option_that_needs_a_3d_shape_is_refused(model, option):
+    with pytest.raises(partlift.InputError, match=f"--{next(iter(option))} .* Leave it out"):
+        partlift.detect(model, "photo.jpg", **option)
+
+
 def test_info_draws_each_aspect_graph(model, tmp_path):
     assert "canonical parts" in partlift.info(model, draw=tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["crate-aspects.png", "tower-aspects.png"]

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import partlift
 from partlift.cli import terminal
-from partlift.cli.groups import MACHINE, METRIC, RESEARCH, Runtime
+from partlift.cli.groups import LONG_RUNS, METRIC, RESEARCH, VIDEO, Runtime
 from partlift.options import RuntimeOptions
 
 
@@ -20,19 +20,19 @@ def detect(
     draw: Path | None = None,
     mesh: Path | None = None,
     min_score: float = 0.5,
-    smallest: float | None = None,
-    boxes: bool = False,
-    track: bool = False,
-    fps: float | None = None,
     category: tuple[str, ...] = (),
+    boxes: bool = False,
+    smallest: float | None = None,
     format: Literal["json", "jsonl", "csv", "kitti"] | None = None,
-    resume: bool = False,
     categorize: Path | None = None,
     camera: Annotated[str | None, Parameter(group=METRIC)] = None,
     size: Annotated[tuple[str, ...], Parameter(group=METRIC)] = (),
+    track: Annotated[bool, Parameter(group=VIDEO)] = False,
+    fps: Annotated[float | None, Parameter(group=VIDEO)] = None,
+    resume: Annotated[bool, Parameter(group=LONG_RUNS)] = False,
+    cluster: Annotated[str | None, Parameter(group=LONG_RUNS)] = None,
     templates: Annotated[int | None, Parameter(group=RESEARCH)] = None,
     budget_ms: Annotated[float | None, Parameter(group=RESEARCH)] = None,
-    cluster: Annotated[str | None, Parameter(group=MACHINE)] = None,
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Find objects in photos and videos, with their viewpoint and 3D shape.
