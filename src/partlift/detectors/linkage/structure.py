@@ -68,7 +68,7 @@ class Linkage:
         shows, forth, back = self._table
         parts = np.arange(len(self.canonical))
         areas = np.linalg.det(forth) + 1e3 * (np.arange(len(shows))[:, None] == self.canonical)
-        poses = (areas[:, :, None] * shows[:, None]).argmax(axis=0)
+        poses = np.array([(area[:, None] * shows).argmax(axis=0) for area in areas.T])
         links = (back[poses, parts[:, None]] @ forth[poses, parts])[..., :2, :]
         return np.where((shows.T @ shows)[..., None, None], links, np.nan)
 
