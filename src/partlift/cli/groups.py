@@ -26,13 +26,13 @@ _HEADINGS = {
     **dict.fromkeys(("structure", "no_refinement"), RESEARCH),
 }
 if TYPE_CHECKING:
-    _Grouped = TrainOptions
+    Grouped = TrainOptions
 else:  # A field's heading is part of its type, and `options` must not import the command line.
     _headed = [
         (each.name, Annotated[each.type, Parameter(group=_HEADINGS[each.name])], field(default=each.default))
         for each in fields(TrainOptions)
         if each.name in _HEADINGS
     ]
-    _Grouped = make_dataclass("TrainOptions", _headed, bases=(TrainOptions,), frozen=True, kw_only=True)
-    _Grouped.__module__ = __name__
-Training = Annotated[_Grouped, Parameter(name="*")]
+    Grouped = make_dataclass("TrainOptions", _headed, bases=(TrainOptions,), frozen=True, kw_only=True)
+    Grouped.__module__ = __name__
+Training = Annotated[Grouped, Parameter(name="*")]
