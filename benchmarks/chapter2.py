@@ -49,7 +49,7 @@ def model(
 
 
 def unrefined(path: Path) -> Path:
-    """The model that `--no-refinement` would train, since it changes nothing in training but this flag."""
+    """The model with `--no-refinement`, which changes no weight. Only its `sigma` would be calibrated anew."""
     other = path.with_name(f"{path.stem}_unrefined.partlift")
     if not other.exists() or other.stat().st_mtime < path.stat().st_mtime:
         stored = partlift.load(path).stored
@@ -105,7 +105,7 @@ def photo_seconds(data: Data, path: Path, **options: float) -> float:
 
 def landmarks(work: Path, data: Data, path: Path) -> Figures:
     figures = given_boxes(path, data.file("test"))
-    kept = ("pck10_all", "pck05_all", "pck15_of_root_area", "sigma_coverage90")
+    kept = ("pck10_all", "pck05_all", "pck15_of_root_area")
     return (
         {name: figures[name] for name in kept}
         | by_state(work, data, path)

@@ -73,7 +73,7 @@ def train(material: Material) -> Trained[Head]:
             "Label its landmarks, name the others with --category, or leave out --parts."
         )
     sets, kept = shape_sets.chosen(material), dict[Category, Templates]()
-    recipe = _ON_HOG if material.options.features in (None, "hog") else _ON_NETWORKS
+    recipe = _ON_HOG if schooling.features_of(material) == "hog" else _ON_NETWORKS
     count = _TEMPLATES[material.options.preset or "normal"]
 
     def enrol(syllabus: Syllabus, rng: np.random.Generator) -> Student:

@@ -44,13 +44,17 @@ _EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
 _TRIED_PHOTOS = 16  # Labelled photos that show what score an object gets from a first model.
 
 
+def features_of(material: Material) -> str:
+    return material.options.features or "hog"
+
+
 def train(material: Material, enrol: Enrol, geometry: Geometry, cut_share: float = 0.0) -> Trained:
     """A model whose heads are those of the students that `enrol` makes, one for each category.
 
     This share of the samples is also shown cut by the photo's border.
     """
-    options, runtime = material.options, material.runtime
-    grids = Grids(features.load(options.features or "hog", replace(runtime, threads=1)))
+    runtime = material.runtime
+    grids = Grids(features.load(features_of(material), replace(runtime, threads=1)))
     with workers(runtime.cores) as pool:
         school = _School(material, grids, geometry, enrol, cut_share, pool)
         return assembled(material, grids.extractor.identity, map(school.teach, material.shapes))

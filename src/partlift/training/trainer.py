@@ -29,6 +29,8 @@ def train(
     machine = runtime or RuntimeOptions()
     dataset = sources.usable(select(dataset, options.category, options.drop))
     categories = sources.teachable(dataset, named=bool(options.category))
+    if options.structure == "dpm":  # Its parts are latent, so it reads no landmark.
+        categories = [Category(each.id, each.name) for each in categories]
     backgrounds = sources.loose_photos(options.background) if options.background else []
 
     def trained(labelled: Dataset, settings: TrainOptions) -> Model:

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.data.dataset import Category
 from partlift.detectors.trees import inference, structures
 from partlift.detectors.trees.forest import CLOSE_MARGIN, VISIBLE
 from partlift.detectors.trees.head import Head
@@ -50,9 +49,7 @@ _RIVALS = 2
 
 
 def train(material: Material) -> Trained[Head]:
-    if material.options.structure == "dpm":
-        material = replace(material, shapes={Category(each.id, each.name): None for each in material.shapes})
-    recipe = _ON_HOG if material.options.features in (None, "hog") else _ON_NETWORKS
+    recipe = _ON_HOG if schooling.features_of(material) == "hog" else _ON_NETWORKS
     return schooling.train(material, partial(Student, recipe), recipe.geometry, recipe.cut_share)
 
 
