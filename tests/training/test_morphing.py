@@ -75,12 +75,13 @@ def test_an_update_learns_only_new_photos_and_new_categories(data, file, model, 
     with pytest.raises(InputError, match="learned all these photos"):
         partlift.train(data, update=file)
     more = shutil.copytree(data, tmp_path / "more")
-    for number, azimuth in enumerate(AZIMUTHS):
-        Image.fromarray(turntable.photo(azimuth, instance=10 + number)).save(more / f"crate/{number}.png")
+    turntable.write(more / "crate/third", AZIMUTHS, instance=2)
+    Image.fromarray(turntable.photo(33, instance=3)).save(more / "crate/lone.png")
     turntable.write(more / "parcel/walkaround", range(0, 360, 15), pattern=3)
     updated = partlift.train(more, update=file)
-    before, after = (each.stored.heads[0].knowledge.seen.photos.sum() for each in (model, updated))
-    assert (before, after) == pytest.approx((36, 42))
+    before, after = (each.stored.heads[0].knowledge.seen for each in (model, updated))
+    assert (before.photos.sum(), after.photos.sum()) == pytest.approx((36, 42))
+    assert before.pooled.sum() == 0 < after.pooled.sum()
     for name, pattern in (("crate", 0), ("parcel", 3)):
         [found] = updated.detect(turntable.photo(100, pattern=pattern, instance=7))
         assert (found.category, turntable.apart(found.viewpoint.azimuth, 100) < 22.5) == (name, True)
@@ -111,6 +112,21 @@ def test_evaluate_reads_a_table_of_azimuths_or_a_folder(model, tmp_path):
     figures = partlift.evaluate(model, tmp_path / "test.csv").figures
     assert (figures["category"], figures["eight_views"], figures["azimuth_mean"] < 8) == (100, 100, True)
     assert partlift.evaluate(model, tmp_path / "test").overall == {"photos": 4, "category": 100}
+
+
+def test_evaluate_says_what_it_leaves_out_and_refuses_what_it_would_misread(model, tmp_path, caplog):
+    turntable.write(tmp_path / "crate", [20])
+    assert partlift.evaluate(model, tmp_path / "crate").overall["photos"] == 1
+    table, start = tmp_path / "test.csv", "My photos\n\nfile,category,azimuth\ncrate/0.png,crate,\n"
+    table.write_text(start + "crate/0.png,Crate,5\n")
+    assert partlift.evaluate(model, table).overall["photos"] == 1
+    assert '"Crate"' in caplog.text
+    with pytest.raises(InputError, match="--min-side needs labels with boxes"):
+        partlift.evaluate(model, table, min_side=10)
+    for azimuth, message in (("10,5", "line 5 has 4 values"), ("inf", 'line 5: "inf" is not a number')):
+        table.write_text(f"{start}crate/0.png,crate,{azimuth}\n")
+        with pytest.raises(InputError, match=message):
+            partlift.evaluate(model, table)
 
 
 def test_info_draws_the_sphere_and_the_parts_and_mesh_is_refused(model, tmp_path):

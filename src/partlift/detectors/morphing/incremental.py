@@ -16,6 +16,7 @@ from partlift.detectors.morphing import instance
 from partlift.detectors.morphing.em import Instances, Learner, Observation
 from partlift.detectors.morphing.fitting import Cells, Fit, Fitter
 from partlift.detectors.morphing.parts import Layout
+from partlift.detectors.morphing.sphere import Sphere
 from partlift.detectors.morphing.statistics import Statistics
 
 _FOLDS, _PASSES, _EM_ROUNDS = 4, 2, 2
@@ -43,8 +44,8 @@ class Knowledge:
 def settled(
     learner: Learner, layout: Layout, start: Statistics, photos: Instances, earlier: Statistics
 ) -> tuple[Layout, Statistics]:
-    """A few rounds of EM on placed `photos`, whose statistics are `start` at first, on top of `earlier`."""
-    rounds = learner.rounds(learner.maximised(earlier + start, layout), photos, earlier)
+    """A few rounds of EM on placed `photos`, on top of `earlier` statistics. `start` guesses the sum."""
+    rounds = learner.rounds(learner.maximised(start, layout), photos, earlier)
     model, seen, _ = next(itertools.islice(rounds, _EM_ROUNDS - 1, None))
     return model.layout, earlier + seen
 
@@ -57,25 +58,36 @@ def added(
     if not folds:
         return known, []
     taught: list[Statistics] = []
+    nothing = Statistics.none(layout.sphere, *known.seen.pooled.shape[::-1])
     for turn in range(_PASSES if len(folds) > 1 else 1):
         before, taught = taught, []
-        placed: list[list[Observation]] = []
+        agreed: list[list[Observation]] = []
         fits: list[Fit] = []
+        earlier = known.seen
         for index, fold in enumerate(folds):
             report((turn + index / len(folds)) / _PASSES)
             if before or not index:
                 model = learner.maximised(sum(before[:index] + before[index + 1 :], known.seen), layout)
                 fitter = Fitter(model, learner.recipe.morphing)
-            for each in fold:
-                found = _placed(fitter, each, known.key_resemblances)
-                places = layout.sphere.places(np.array([fit.angles_deg for fit in found]))
-                placed.append(
-                    [c.observed(found[i].model_from_px, places, i) for i, c in enumerate(each.photos)]
-                )
-                fits += found
-            taught.append(learner.expected(model, placed[-len(fold) :])[0])
-    layout, seen = settled(learner, layout, sum(taught[1:], taught[0]), placed, known.seen)
+            found = [_placed(fitter, each, known.key_resemblances) for each in fold]
+            placed = [_observed(*both, layout.sphere) for both in zip(fold, found, strict=True)]
+            sets = [each for each in placed if len(each) >= _FEWEST_TO_AGREE]
+            lone = [photo for each in placed if len(each) < _FEWEST_TO_AGREE for photo in each]
+            # Nothing vouches for a lone photo's view, and a wrong one would be learned and repeated.
+            unsure = learner.expected(model, [lone])[0].pooling() if lone else nothing
+            taught.append(learner.expected(model, sets)[0] + unsure if sets else unsure)
+            earlier, agreed, fits = earlier + unsure, agreed + sets, [*fits, *itertools.chain(*found)]
+    seen = sum(taught, known.seen)
+    if agreed:
+        layout, seen = settled(learner, layout, seen, agreed, earlier)
+    else:
+        layout = learner.maximised(seen, layout).layout
     return Knowledge(layout, seen, known.key_resemblances), fits
+
+
+def _observed(each: Instance, fits: Sequence[Fit], sphere: Sphere) -> list[Observation]:
+    places = sphere.places(np.array([fit.angles_deg for fit in fits]))
+    return [cells.observed(fits[i].model_from_px, places, i) for i, cells in enumerate(each.photos)]
 
 
 def _placed(fitter: Fitter, each: Instance, expected: Array) -> list[Fit]:

@@ -30,7 +30,7 @@ class Priors:
     def of(cls, seen: Statistics, sphere: Sphere, books: int, recipe: Recipe) -> "Priors":
         counts = seen.words.astype(np.float32)
         flat = books / counts.shape[1]
-        overall = frequencies(counts.sum(axis=0) + _FLAT_CELLS * flat, books)
+        overall = frequencies(counts.sum(axis=0) + seen.pooled + _FLAT_CELLS * flat, books)
         nearby = np.eye(len(counts), dtype=np.float32) + _NEIGHBOUR_WEIGHT * sphere.neighbours
         said, usual = (
             np.tensordot(nearby, each, 1) + _DOUBT for each in (counts, seen.usual.astype(np.float32))

@@ -18,6 +18,7 @@ class Statistics:
         log_shares: (G, K + 1) the expected logarithms of the proportions.
         words: (G, W, K) the slides' N: how often each part said each word.
         usual: (G, W, K) how often it would have, had each instance looked the same from all sides.
+        pooled: (W, K) the words of photos that do not count for any one key view.
         moments: (T, K, C + 2, C + 2) the outer products of a cell's blend and pre-warped position.
     """
 
@@ -26,6 +27,7 @@ class Statistics:
     log_shares: Array
     words: Array
     usual: Array
+    pooled: Array
     moments: Array
 
     @classmethod
@@ -37,6 +39,7 @@ class Statistics:
             np.zeros((views, parts + 1)),
             np.zeros((views, words, parts), np.float32),
             np.zeros((views, words, parts), np.float32),
+            np.zeros((words, parts), np.float32),
             np.zeros((faces, parts, corners + 2, corners + 2)),
         )
 
@@ -49,6 +52,11 @@ class Statistics:
             each.clip(max=np.finfo(np.float16).max).astype(np.float16) for each in (self.words, self.usual)
         )
         return replace(self, words=words, usual=usual)
+
+    def pooling(self) -> "Statistics":
+        """Only the words, which count for the parts' looks in all key views and in none in particular."""
+        none = Statistics(*map(np.zeros_like, vars(self).values()))
+        return replace(none, pooled=self.pooled + self.words.sum(axis=0))
 
     def of_one_instance(self) -> "Statistics":
         """These with `usual` filled in."""
