@@ -52,8 +52,9 @@ def evaluate(
     name = None if isinstance(model, Model) else model_file(model)
     loaded = load(model, weights=weights, threads=threads, device=device)
     if loaded.stored.detector in WITHOUT_LABELS and view_evaluation.is_for(data):
-        if report is not None:
-            raise InputError("--report needs labels with boxes. Leave it out, or give a label file.")
+        boxed = {"report": report, "camera": camera, "size": size or None, "min-side": min_side}
+        if given := [option for option, value in boxed.items() if value is not None]:
+            raise InputError(f"--{given[0]} needs labels with boxes. Leave it out, or give a label file.")
         return view_evaluation.evaluate(loaded, Path(str(data)), as_names(category), progress)
     dataset = formats.read(data)
     if report is not None:

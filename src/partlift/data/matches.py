@@ -1,6 +1,5 @@
 """A table of matches between two photos."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from partlift.errors import InputError
 
 _HEADERS = (("xa", "ya", "xb", "yb"), ("x1", "y1", "x2", "y2"), ("x0", "y0", "x1", "y1"))
 _NUMBERED = ["0", "1", "2", "3"]  # The header that pandas writes for columns without names.
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _MARGIN = 0.02  # Of a photo's side: how far outside it a point may lie.
 
 
@@ -67,11 +65,5 @@ def _match(cells: list[str], columns: list[int], width: int, place: str) -> list
             f"{place} has {len(cells)} value(s), and {width} are expected. Give each match as xa,ya,xb,yb, "
             "or name those columns in a header."
         )
-    # A comma that is left within a value is a decimal one.
-    values = [cells[column].replace(",", ".") for column in columns]
-    for column, value in zip(columns, values, strict=True):
-        if not _NUMBER.fullmatch(value):
-            raise InputError(
-                f'{place}: "{cells[column][:40]}" is not a number. Correct it. A header must be xa,ya,xb,yb.'
-            )
-    return [float(value) for value in values]
+    remedy = "Correct it. A header must be xa,ya,xb,yb."
+    return [tables.number(cells[column], place, remedy) for column in columns]

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from partlift.data import documents, limits
 from partlift.errors import InputError
 
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
 
 class Row(NamedTuple):
     line: int
@@ -43,3 +45,10 @@ def header(rows: Sequence[Row], choices: Sequence[Sequence[str]]) -> tuple[int, 
             if set(wanted) <= set(names):
                 return index, [names.index(name) for name in wanted]
     return None
+
+
+def number(cell: str, place: str, remedy: str = "Correct it.") -> float:
+    """A comma that is left within a cell is a decimal one."""
+    if not _NUMBER.fullmatch(value := cell.replace(",", ".")):
+        raise InputError(f'{place}: "{cell[:40]}" is not a number. {remedy}')
+    return float(value)

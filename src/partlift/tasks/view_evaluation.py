@@ -1,9 +1,8 @@
 """A model without landmarks against photos that each have a category, and perhaps an azimuth."""
 
-import csv
-import io
 import logging
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from partlift.data import documents, formats, photos
+from partlift.data import formats, photos, tables
 from partlift.data.dataset import Dataset
 from partlift.data.folders import walk
 from partlift.errors import InputError
@@ -62,11 +61,17 @@ def is_for(data: PathLike | Dataset) -> bool:
 
 def evaluate(model: Model, data: Path, names: Sequence[str], progress: Progress) -> ViewEvaluation:
     known = [head.category.name for head in model.heads(names)]
-    rows = [row for row in (_in_folders(data) if data.is_dir() else _in_table(data)) if row.category in known]
+    listed = _in_folders(data, model) if data.is_dir() else _in_table(data)
+    rows = [row for row in listed if row.category in known]
     if not rows:
         raise InputError(
             f"{data} has no photo of {', '.join(known)}. Give a folder CATEGORY/photo, a CSV file with the "
             "columns file, category and azimuth, or a label file with boxes."
+        )
+    if not names and (others := Counter(row.category for row in listed if row.category not in known)):
+        some = ", ".join(f'"{name}"' for name, _ in others.most_common(5))
+        logger.warning(
+            f"{others.total()} photo(s) are not scored: the model lacks their category, such as {some}."
         )
     right, said_deg, failed = np.zeros(len(rows), bool), np.full(len(rows), np.nan), {}
     for index, row in enumerate(steps(rows, "Scoring photos", progress)):
@@ -100,36 +105,35 @@ def _figures(right: np.ndarray, errors: np.ndarray) -> Figures:
     return figures
 
 
-def _in_folders(folder: Path) -> list[_Row]:
-    return [_Row(path, path.relative_to(folder).parts[0]) for path in walk(folder, photos.SUFFIXES)]
+def _in_folders(folder: Path, model: Model) -> list[_Row]:
+    """`folder` may also be that of one category."""
+    paths, known = list(walk(folder, photos.SUFFIXES)), {each.name for each in model.categories}
+    rows = [_Row(path, path.relative_to(folder).parts[0]) for path in paths]
+    if (own := folder.resolve().name) in known and not any(row.category in known for row in rows):
+        return [_Row(path, own) for path in paths]
+    return rows
 
 
 def _in_table(table: Path) -> list[_Row]:
     """A photo is beside the table, or in the folder of the table's name."""
-    text = documents.read_text(table)
-    reader = csv.DictReader(
-        io.StringIO(text), delimiter=max(",;\t", key=text.partition("\n")[0].count), restval=""
-    )
-    reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
-    if not {"file", "category"} <= set(reader.fieldnames):
+    lines = tables.read(table)
+    found = tables.header(lines, [("file", "category", "azimuth"), ("file", "category")])
+    if found is None:
         raise InputError(
-            f"{table}: its first line must name the columns file, category and, if known, azimuth."
+            f"{table} needs a header that names the columns file, category and, if known, azimuth."
         )
-    rows = []
-    for line in reader:
-        name, written = line["file"].strip().replace("\\", "/"), line.get("azimuth", "").strip()
-        try:
-            azimuth_deg = float(written.replace(",", ".") or "nan")
-        except ValueError:
+    (index, columns), rows = found, []
+    width = len(lines[index].cells)
+    for number, cells in lines[index + 1 :]:
+        if any(cells[width:]):
             raise InputError(
-                f'{table}, line {reader.line_num}: the azimuth "{written}" is not a number.'
-            ) from None
-        beside = table.parent / name
-        rows.append(
-            _Row(
-                beside if beside.is_file() else table.with_suffix("") / name,
-                line["category"].strip(),
-                azimuth_deg,
+                f"{table}: line {number} has {len(cells)} values, and the header has {width}. "
+                "Put a value that holds a comma in quotes."
             )
-        )
+        name, category, *written = ([*cells, *[""] * width][column] for column in columns)
+        beside = table.parent / (name := name.replace("\\", "/"))
+        path = beside if beside.is_file() else table.with_suffix("") / name
+        known = any(written) and written[0].lower() != "nan"
+        azimuth_deg = tables.number(written[0], f"{table}: line {number}") if known else math.nan
+        rows.append(_Row(path, category, azimuth_deg))
     return rows
