@@ -45,7 +45,8 @@ def train(
         dataset = formats.read(data)
         read, job = list(dataset.files()), partial(trainer.train, dataset)
     else:
-        albums = folders.read(data.source if isinstance(data, Dataset) else data, settings.category)
+        root = data.source if isinstance(data, Dataset) else data
+        albums = folders.read(root, settings.category, settings.background)
         read, job = [path for album in albums for path in album.files()], partial(view_trainer.train, albums)
     if output is not None:
         named = [settings.shape, settings.shape_set, settings.unlabelled or ""]

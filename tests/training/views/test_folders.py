@@ -26,6 +26,22 @@ def test_a_walk_may_be_a_video(tmp_path):
     assert len({folders.digest(photo) for photo in album.walkaround}) == 12
 
 
+def test_backgrounds_live_clips_and_damaged_clips_are_no_instances(tmp_path, caplog):
+    turntable.write(tmp_path / "mug/walkaround", range(2))
+    (turntable.write(tmp_path / "mug/rooms", range(3)) / "0.png").rename(tmp_path / "mug/IMG_1.png")
+    with video.writing(tmp_path / "mug/IMG_1.mov", rate=10) as writer:
+        writer.write(turntable.photo(0))
+    (tmp_path / "mug/cut.mov").write_text("not a video")
+    [album] = folders.read(tmp_path, background=tmp_path / "mug/rooms")
+    assert [[photo.path.name for photo in photos] for photos in album.instances] == [["IMG_1.png"]]
+    assert "cut.mov" in caplog.text
+
+
+def test_a_folder_of_loose_photos_is_one_category(tmp_path):
+    [album] = folders.read(turntable.write(tmp_path / "mug", range(2)))
+    assert (album.name, album.walkaround, len(album.instances)) == ("mug", (), 2)
+
+
 def test_a_wrong_layout_is_explained(tmp_path):
     with pytest.raises(InputError, match="named walkaround"):
         folders.read(tmp_path)
