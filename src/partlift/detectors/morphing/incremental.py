@@ -58,7 +58,7 @@ def added(
     if not folds:
         return known, []
     taught: list[Statistics] = []
-    nothing = Statistics.none(layout.sphere, *known.seen.pooled.shape[::-1])
+    nothing = Statistics.none(layout.sphere, len(layout.points), len(learner.clutter))
     for turn in range(_PASSES if len(folds) > 1 else 1):
         before, taught = taught, []
         agreed: list[list[Observation]] = []

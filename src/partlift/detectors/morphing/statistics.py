@@ -1,6 +1,6 @@
 """The sufficient statistics of photos. They add up, so a model can go on learning without its old photos."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,8 +27,8 @@ class Statistics:
     log_shares: Array
     words: Array
     usual: Array
-    pooled: Array
     moments: Array
+    pooled: Array = field(default_factory=lambda: np.zeros((1, 1), np.float32))
 
     @classmethod
     def none(cls, sphere: Sphere, parts: int, words: int) -> "Statistics":
@@ -39,7 +39,6 @@ class Statistics:
             np.zeros((views, parts + 1)),
             np.zeros((views, words, parts), np.float32),
             np.zeros((views, words, parts), np.float32),
-            np.zeros((words, parts), np.float32),
             np.zeros((faces, parts, corners + 2, corners + 2)),
         )
 
