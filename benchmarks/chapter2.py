@@ -49,7 +49,7 @@ def model(
 
 
 def unrefined(path: Path) -> Path:
-    """The model with `--no-refinement`, which changes no weight. Only its `sigma` would be calibrated anew."""
+    """The model with `--no-refinement`, which changes no weight. Only `sigma` would be calibrated anew."""
     other = path.with_name(f"{path.stem}_unrefined.partlift")
     if not other.exists() or other.stat().st_mtime < path.stat().st_mtime:
         stored = partlift.load(path).stored
@@ -128,4 +128,5 @@ def run(work: Path) -> dict[str, Figures]:
         rows[f"{data.name}, mixture with no 3D"] = landmarks(work, data, unrefined(model(work, data)[0]))
     for features in ("hog", "dinov2"):
         rows[f"cars, full effort on {features}"] = row(work, CARS, "mixture", features=features, effort=1)
-    return rows
+    full = model(work, CARS, effort=1)[0]
+    return rows | {"cars, full effort on hog with no 3D": landmarks(work, CARS, unrefined(full))}
