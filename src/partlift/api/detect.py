@@ -15,7 +15,7 @@ from partlift.data.spool import Spool
 from partlift.errors import InputError
 from partlift.files import PathLike, refuse_overwrite
 from partlift.model.model import Model
-from partlift.options import WITHOUT_LABELS, Device
+from partlift.options import Device
 from partlift.progress import Progress, silent
 from partlift.tasks.batch import Batch
 from partlift.tasks.jobs import Jobs
@@ -64,8 +64,6 @@ def detect(
     if (mesh or options.get("size")) and not opened.shapes:
         name = "--mesh" if mesh else "--size"
         raise InputError(f"{name} needs a model with landmarks, and this one has no 3D shape. Leave it out.")
-    if camera is not None and opened.stored.detector in WITHOUT_LABELS:
-        raise InputError(f"--camera does not apply to a {opened.stored.detector} model. Leave it out.")
     settings = opened.settings(**options)
     given = [inputs] if isinstance(inputs, str | os.PathLike | Dataset) else list(inputs)
     folders = [Path(each) for each in (draw, mesh) if each]

@@ -1,5 +1,6 @@
 """Training a model."""
 
+import logging
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from partlift.progress import Progress, silent
 from partlift.training import trainer
 from partlift.training.views import folders
 from partlift.training.views import trainer as view_trainer
+
+logger = logging.getLogger(__name__)
 
 
 def train(
@@ -42,6 +45,8 @@ def train(
         RuntimeOptions(weights=weights, threads=threads, device=device),
     )
     if settings.needs_landmarks:
+        if not isinstance(data, Dataset) and any(Path(data).glob("*/walkaround*")):
+            logger.info("%s has walk-arounds. To learn from those, add --method morphing or linkage.", data)
         dataset = formats.read(data)
         read, job = list(dataset.files()), partial(trainer.train, dataset)
     else:

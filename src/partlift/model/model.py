@@ -22,7 +22,7 @@ from partlift.geometry import boxes as box_geometry
 from partlift.model.cores import serial_blas
 from partlift.model.description import describe
 from partlift.model.trained import KIND, HeldOut, Trained
-from partlift.options import DetectOptions, RuntimeOptions
+from partlift.options import WITHOUT_LABELS, DetectOptions, RuntimeOptions
 from partlift.parts.alignment import Sighting
 from partlift.parts.grids import Grids
 from partlift.parts.head import Head
@@ -112,6 +112,8 @@ class Model:
                 f"--templates and --budget-ms limit the search of --method synthesis, and this model is of "
                 f"--method {self.stored.detector}. Leave them out."
             )
+        if settings.camera is not None and self.stored.detector in WITHOUT_LABELS:
+            raise InputError(f"--camera does not apply to a {self.stored.detector} model. Leave it out.")
         if settings.smallest and self.stored.detector != "synthesis":
             raise InputError(
                 "--smallest applies only to a model with network parts, the default. Leave it out."
