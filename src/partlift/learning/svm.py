@@ -58,7 +58,7 @@ def _dot(weights: Array, starts: Array, lengths: Array, values: Array) -> float:
         part = np.float32(0)
         for i in range(len(own)):
             part += own[i] * theirs[i]
-        total += part
+        total += part  # type: ignore[assignment]
         at += len(own)
     return total
 

@@ -52,7 +52,7 @@ def modes(found: Readings) -> Readings:
     left = np.exp(log_softmax(found.scores.astype(float) / _TEMPERATURE, 0)) + 1e-12
     gaps = np.linalg.norm(found.points_px[:, None] - found.points_px, axis=-1).mean(axis=-1)
     gaps /= _ALIKE * np.median(diagonal(found.points_px)) + 1e-9
-    shares = []
+    shares: list[Array] = []
     while len(shares) < _FITTED and left.any():
         centre = np.argmax((left > 0) * (np.exp(-(gaps**2)) @ left))
         shares.append(left * (gaps[centre] < 1.5))

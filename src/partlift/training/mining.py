@@ -181,7 +181,8 @@ def _negatives(miner: Miner, scene: Scene, stack: Stack) -> list[tuple[int, Vect
 
 def _on_object(scene: Scene, least_iou: float, found: Box) -> Array:
     objects = np.reshape([each.box for each in scene.examples], (-1, 4))
-    return (boxes.iou(boxes.intersection(found, scene.frame)[:, None], objects) > least_iou).any(axis=1)
+    overlaps = boxes.iou(boxes.intersection(found, scene.frame)[:, None], objects)
+    return np.asarray((overlaps > least_iou).any(axis=1))
 
 
 def _on_nothing(scene: Scene, found: Box) -> Array:

@@ -32,7 +32,8 @@ from partlift.training.roster import Roster, assembled
 from partlift.training.samples import Sample, Sampler
 
 Enrol: TypeAlias = Callable[[Syllabus, np.random.Generator], Student[Any]]
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # At an effort of 1, and for HOG and a network in turn where there are two.
 _MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100

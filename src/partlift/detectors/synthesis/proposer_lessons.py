@@ -92,7 +92,7 @@ def _is_pastable(size: Array, room: Array) -> bool:
 
 def _next_to(placed: Sequence[Array], size: Array, rng: np.random.Generator) -> Array:
     """The corner (2,) at which a box of `size` touches or overlaps one side of one of `placed`."""
-    low, high = np.split(placed[rng.integers(len(placed))], 2)
+    low, high = np.split(placed[int(rng.integers(len(placed)))], 2)
     corner, axis = rng.integers(low - size, high + 1), rng.integers(2)
     if axis == 0:  # Neighbours stand on the same ground.
         corner[1] = (corner[1] + (low[1] + high[1] - size[1]) // 2) // 2
