@@ -16,6 +16,7 @@ from PIL import Image
 import partlift
 from partlift import cli, features
 from partlift.data import photos, video
+from partlift.features.hog import Hog
 from partlift.geometry.pose import Viewpoint
 from partlift.render import scenes
 from partlift.training import trainer
@@ -96,7 +97,7 @@ def stage(files, tmp_path, monkeypatch):
 
     monkeypatch.setattr(trainer, "train", stored)
     monkeypatch.setattr(view_trainer, "train", stored)
-    monkeypatch.setattr(features, "load", lambda *_, hog=features.load("hog"): hog)
+    monkeypatch.setattr(features, "load", lambda *_: Hog())
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     model, pixels = partlift.load("car"), photos.load("photo.jpg").pixels
     [found] = model.detect(pixels)
