@@ -161,8 +161,8 @@ def network_parts(work: Path) -> dict[str, Figures]:
 
 def run(work: Path) -> dict[str, Figures]:
     rows = {"cars, linear on dinov2": default(work, CARS, "dinov2")}
+    rows["cars, mixture by recall"] = against_recall(CARS, chapter2.model(work, CARS, effort=1)[0])
     for data in (CARS, CUBES):
         own = {"linear": default(work, data)} | against_time(work, data) | against_size(work, data)
-        own["mixture, by recall"] = against_recall(data, chapter2.model(work, data)[0])
         rows |= {f"{data.name}, {name}": figures for name, figures in own.items()}
     return rows | budgets(work) | network_parts(work)
