@@ -20,7 +20,8 @@ class Oracle(Model):
     def __init__(self, world, spoil=lambda found: found):
         self.world, self.spoil = world, spoil
         self.stored = SimpleNamespace(
-            heads=[SimpleNamespace(category=world.dataset.categories[0], shape=world.shape)]
+            detector="synthesis",
+            heads=[SimpleNamespace(category=world.dataset.categories[0], shape=world.shape)],
         )
 
     def detect(self, picture, *, boxes=None, **options):
