@@ -27,6 +27,7 @@ from partlift.probability import log_softmax
 _MOST_LOOKS, _MOST_MISSES = 8, 3
 _SAME_SHARE = 0.4  # Of a proposal, that an object must cover to be the same.
 _THINNEST_PX = 6
+_BLANK_LEVELS = 2.0  # The standard deviation of a surface that shows only the sensor's noise.
 _SURE = 0.5  # The probability from which a window holds an object.
 _SHARPNESS = 50.0  # The log-odds of a category for each unit of score.
 _TEMPERATURE = 0.012  # The difference in score that makes one pose e times as likely as another.
@@ -62,7 +63,7 @@ class Head:
         places = look.once("linkage", lambda: _search(look, heads))
         own = heads.index(self)
         found = (place.sighting(own) for place in places if place.chances[own] >= min_score)
-        return distinct([each for each in found if each.box[2:].min() >= _THINNEST_PX])
+        return distinct([each for each in found if _shows_something(look, each.box)])
 
     def align(self, look: Look, box: Box) -> Sighting:
         heads = _rivals(self, look)
@@ -131,6 +132,13 @@ def outline(points: Points2D, margin: float) -> Points2D:
     """The convex polygon round a part's points, each a square with `margin` on every side."""
     squares = points[:, None] + margin * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
     return cv2.convexHull(squares.reshape(-1, 2).astype(np.float32))[:, 0].astype(float)
+
+
+def _shows_something(look: Look, box: Box) -> bool:
+    """Features are compared by their direction alone, which a blank surface has by chance."""
+    (left, top), (right, bottom) = boxes.whole_pixels(box, look.pixels)
+    spread = cv2.meanStdDev(look.pixels[top:bottom, left:right])[1].max()
+    return bool(box[2:].min() >= _THINNEST_PX and spread > _BLANK_LEVELS)
 
 
 def _rivals(head: Head, look: Look) -> list[Head]:
