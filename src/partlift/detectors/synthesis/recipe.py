@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from partlift.detectors.synthesis.aligner import Search
+from partlift.detectors.synthesis.weighing import Weighing
 from partlift.options import FeatureName, Preset
 from partlift.parts.scales import WHOLE_PHOTO_CELLS, Scales
 
@@ -25,6 +26,7 @@ class Recipe:
     photo_cells: int = 300
     smallest_gain: float = 1.0  # How much larger than usual the smallest object that is sought is.
     search: Search = field(default_factory=Search)
+    weighing: Weighing = field(default_factory=Weighing)
 
     def searched(self, scales: Scales) -> Scales:
         gain = self.smallest_gain
@@ -46,10 +48,11 @@ PRESETS: dict[Preset, Recipe] = {
         proposer_steps=2000,
         aligner_steps=3600,
         repainted_share=0.6,
-        crop_cells=12,
-        photo_cells=140,
-        smallest_gain=1.55,
-        search=Search(views=40, readings=3, reaches=(3.0, 2.0)),
+        crop_cells=10,
+        photo_cells=96,
+        smallest_gain=1.85,
+        search=Search(views=30, readings=3, reaches=(3.0, 2.0)),
+        weighing=Weighing(most_raise=0.15),
     ),
     "normal": Recipe(),
     "best": Recipe(

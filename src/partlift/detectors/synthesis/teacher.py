@@ -19,7 +19,6 @@ from partlift.detectors.synthesis.augmenting import Augmenter, View
 from partlift.detectors.synthesis.crops import crop_window
 from partlift.detectors.synthesis.head import Head
 from partlift.detectors.synthesis.responses import output_sizes
-from partlift.detectors.synthesis.weighing import Weighing
 from partlift.detectors.synthesis.workshop import Workshop
 from partlift.geometry import boxes
 from partlift.learning import network
@@ -88,7 +87,7 @@ class Teacher:
         self._courses = [_Course(descent, proposer_lessons.batch, rng.spawn(1)[0])]
         self._surroundings: list[tuple[View, Array]] = []
         self._teach_proposer(views, grids)
-        self._aligner, self._weighing = None, Weighing()
+        self._aligner, self._weighing = None, recipe.weighing
         if layout and shapes:
             self._aligner = self._enrol_aligner(layout, shapes, scenes, crops, grids[: len(crops)])
 
@@ -152,7 +151,7 @@ class Teacher:
             return [head.align(look, each.box) for each in scene.examples[:2]]
 
         if self._aligner and unseen:
-            self._weighing = Weighing.of(
+            self._weighing = self._weighing.with_landmarks(
                 [*itertools.chain(*shop.pool.map(aligned, unseen[:_WEIGHED_PHOTOS]))]
             )
 

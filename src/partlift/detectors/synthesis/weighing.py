@@ -1,14 +1,13 @@
 """How a proposal, its crop and its landmarks add up to the evidence for an object."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from partlift.geometry import boxes
 from partlift.parts.alignment import Sighting
 
-_MOST_RAISE = 0.3  # What the crop can add to a proposal's score, so that faint ones need no crop.
 _SHARP = 0.07  # A vagueness below this says nothing more.
 _VAGUEST, _VAGUENESS_COST = 5.0, 1.5  # Times the usual vagueness, and the log odds for each e-fold of it.
 
@@ -27,22 +26,24 @@ class Weighing:
         close_weight: Of the crop's score, against the whole photo's.
         middle: The score at which an object is as likely as not.
         slope: The log odds for each e-fold of the score.
+        most_raise: What the crop can add to a proposal's score. With less, fewer proposals need a crop.
         usual_vagueness: That of true objects. What is not an object has vaguer landmarks.
     """
 
     close_weight: float = 0.5
     middle: float = 0.47
     slope: float = 5.0
+    most_raise: float = 0.3
     usual_vagueness: float | None = None
 
-    @classmethod
-    def of(cls, unseen: Sequence[Sighting]) -> "Weighing":
+    def with_landmarks(self, unseen: Sequence[Sighting]) -> "Weighing":
         """From true objects that were not trained on. The numbers are what several categories shared."""
-        return cls(0.6, 0.53, 6.5, max(float(np.median([_vagueness(each) for each in unseen])), _SHARP))
+        usual = max(float(np.median([_vagueness(each) for each in unseen])), _SHARP)
+        return replace(self, close_weight=0.6, middle=0.53, slope=6.5, usual_vagueness=usual)
 
     def evidence(self, proposed: float, close: float) -> float:
         """The log odds of an object, before calibration."""
-        close = min(close, proposed + _MOST_RAISE)
+        close = min(close, proposed + self.most_raise)
         agreed = proposed ** (1 - self.close_weight) * close**self.close_weight
         return float(self.slope * np.log(agreed / self.middle))
 
