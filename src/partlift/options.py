@@ -19,8 +19,10 @@ Detector: TypeAlias = Literal["synthesis", "linear", "trees", "linkage", "morphi
 Structure: TypeAlias = Literal["mixture", "local", "view-tree", "view-star", "dpm"]
 Strategy: TypeAlias = Literal["varied", "exemplar", "parametric"]
 
+DEFAULT_SCORE = 0.5  # The least probability of an object that is reported, unless the user says otherwise.
 _MOST_TEMPLATES = 10_000  # Quantising them takes time with the square of their number.
 _WITH_LANDMARKS: tuple[Detector, ...] = ("synthesis", "linear", "trees")
+_BY_SYNTHESIS: tuple[Detector, ...] = ("synthesis", "linear")
 WITHOUT_LABELS: tuple[Detector, ...] = ("linkage", "morphing")
 # The training options that only some detectors have.
 _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
@@ -29,19 +31,34 @@ _APPLIES_TO: dict[str, tuple[Detector, ...]] = {
     "drop": _WITH_LANDMARKS,
     "unlabelled": _WITH_LANDMARKS,
     "update": ("morphing",),
-    "preset": ("synthesis", "linear"),
-    "parts": ("synthesis", "linear"),
-    "shape_set": ("synthesis", "linear"),
-    "templates": ("synthesis", "linear"),
-    "no_retrain": ("synthesis", "linear"),
+    "preset": _BY_SYNTHESIS,
+    "parts": _BY_SYNTHESIS,
+    "shape_set": _BY_SYNTHESIS,
+    "templates": _BY_SYNTHESIS,
+    "no_retrain": _BY_SYNTHESIS,
     "no_wrong_shapes": ("linear", "trees"),
     "structure": ("trees",),
     "no_refinement": ("trees",),
 }
-_NOT_FOR_DPM = ("no_wrong_shapes", "no_refinement")  # It has no landmarks.
+_NOT_FOR_DPM = ("shape", "symmetry", "drop", "no_wrong_shapes", "no_refinement")  # It has no landmarks.
+# The same for the options of detection.
+_DETECTS_WITH: dict[str, tuple[Detector, ...]] = {
+    "camera": _WITH_LANDMARKS,
+    "templates": _BY_SYNTHESIS,
+    "budget_ms": _BY_SYNTHESIS,
+    "smallest": ("synthesis",),
+}
 
 
-def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
+def _inapplicable(name: str, chosen: str) -> InputError:
+    return InputError(f"--{name.replace('_', '-')} does not apply to {chosen}. Leave it out.")
+
+
+def _option_for(detector: Detector) -> str:
+    return "--parts linear" if detector == "linear" else f"--method {detector}"
+
+
+def one_of(name: str, value: object, choices: Sequence[object]) -> None:
     if value not in choices:
         raise InputError(f"--{name} is {value}, and must be one of: {', '.join(map(str, choices))}.")
 
@@ -49,11 +66,6 @@ def _one_of(name: str, value: object, choices: Sequence[object]) -> None:
 def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """One name may stand for a list of one; it would otherwise be read letter by letter."""
     return (names,) if isinstance(names, str) else tuple(names or ())
-
-
-def _as_names(options: object, *listed: str) -> None:
-    for field in listed:
-        object.__setattr__(options, field, as_names(getattr(options, field)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,8 +87,9 @@ class ShapeOptions:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _as_names(self, "category", "drop")
-        _one_of("symmetry", self.symmetry, (1, 2, 4))
+        object.__setattr__(self, "category", as_names(self.category))
+        object.__setattr__(self, "drop", as_names(self.drop))
+        one_of("symmetry", self.symmetry, (1, 2, 4))
         if self.seed < 0:
             raise InputError(f"--seed is {self.seed}, and must be 0 or more.")
 
@@ -93,8 +106,8 @@ class TrainOptions(ShapeOptions):
         effort: Scales the time that training takes. 0.25 gives a quick, rougher model.
         features: What photos are described by. By default `dinov2`, or `mobilenet` for `--preset fast`,
             or `hog`, which needs no download, for `trees` and `--parts linear`.
-        method: `synthesis` suits most users. `trees` is a less accurate reference. `linkage` and
-            `morphing` learn a box and a viewpoint from a walk-around, with no label.
+        method: `synthesis`, the default, suits most users. `trees` is a less accurate reference. `linkage`
+            and `morphing` learn a box and a viewpoint from a walk-around, with no label.
         parts: What scores each part of `synthesis`: a small `network`, the default, or a `linear` template.
         shape_set: The shapes that are rendered: the training objects' own (`exemplar`), those `varied`, a
             `parametric` grid, or their own and those of a label file, which needs no photos.
@@ -112,7 +125,7 @@ class TrainOptions(ShapeOptions):
     update: Path | None = None
     effort: float = 1.0
     features: FeatureName | None = None
-    method: Method = "synthesis"
+    method: Method | None = None
     parts: Parts | None = None
     shape_set: str | Path = "varied"
     templates: int | None = None
@@ -123,13 +136,13 @@ class TrainOptions(ShapeOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.update is not None and self.method == "synthesis":
-            object.__setattr__(self, "method", "morphing")
-        _one_of("preset", self.preset or "normal", get_args(Preset))
-        _one_of("features", self.features or "hog", get_args(FeatureName))
-        _one_of("structure", self.structure, get_args(Structure))
-        _one_of("method", self.method, get_args(Method))
-        _one_of("parts", self.parts or "network", get_args(Parts))
+        if self.method is None:
+            object.__setattr__(self, "method", "synthesis" if self.update is None else "morphing")
+        one_of("preset", self.preset or "normal", get_args(Preset))
+        one_of("features", self.features or "hog", get_args(FeatureName))
+        one_of("structure", self.structure, get_args(Structure))
+        one_of("method", self.method, get_args(Method))
+        one_of("parts", self.parts or "network", get_args(Parts))
         if not 0.01 <= self.effort <= 10:
             raise InputError(f"--effort is {self.effort}, and must be from 0.01 to 10.")
         if self.templates is not None and not 1 <= self.templates <= _MOST_TEMPLATES:
@@ -138,15 +151,12 @@ class TrainOptions(ShapeOptions):
             if self.no_retrain:
                 raise InputError("--no-retrain needs a label file as --shape-set. Give one, or leave it out.")
         elif not Path(self.shape_set).exists():
-            _one_of("shape-set", self.shape_set, (*get_args(Strategy), "a label file that exists"))
+            one_of("shape-set", self.shape_set, (*get_args(Strategy), "a label file that exists"))
         for name in (each.name for each in fields(self) if getattr(self, each.name) != each.default):
             if self.detector not in _APPLIES_TO.get(name, (self.detector,)):
-                chosen = "--parts linear" if self.detector == "linear" else f"--method {self.method}"
-            elif name in _NOT_FOR_DPM and (self.method, self.structure) == ("trees", "dpm"):
-                chosen = "--structure dpm"
-            else:
-                continue
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {chosen}. Leave it out.")
+                raise _inapplicable(name, _option_for(self.detector))
+            if name in _NOT_FOR_DPM and (self.method, self.structure) == ("trees", "dpm"):
+                raise _inapplicable(name, "--structure dpm")
 
     @property
     def needs_landmarks(self) -> bool:
@@ -154,6 +164,7 @@ class TrainOptions(ShapeOptions):
 
     @property
     def detector(self) -> Detector:
+        assert self.method is not None
         return "linear" if (self.method, self.parts) == ("synthesis", "linear") else self.method
 
 
@@ -172,7 +183,7 @@ class DetectOptions:
         fps: The frames a second of a folder of frames, or of a live camera whose frames may be dropped.
     """
 
-    min_score: float = 0.5
+    min_score: float = DEFAULT_SCORE
     camera: Any = None
     size: str | Sequence[str] | Mapping[str, Any] | None = None
     category: Sequence[str] = ()
@@ -182,7 +193,7 @@ class DetectOptions:
     fps: float | None = None
 
     def __post_init__(self) -> None:
-        _as_names(self, "category")
+        object.__setattr__(self, "category", as_names(self.category))
         if not 0 <= self.min_score <= 1:
             raise InputError(f"--min-score is {self.min_score}, and must be from 0 to 1.")
         if self.templates is not None and self.templates < 1:
@@ -193,6 +204,12 @@ class DetectOptions:
             raise InputError(f"--smallest is {self.smallest}, and must be a number of pixels from 8 up.")
         if self.fps is not None and not 0.001 <= self.fps <= 100_000:
             raise InputError(f"--fps is {self.fps}, and must be from 0.001 to 100000.")
+
+    def check_against(self, detector: Detector) -> None:
+        """Raise if a model of `detector` would ignore one of these options."""
+        for name, detectors in _DETECTS_WITH.items():
+            if getattr(self, name) is not None and detector not in detectors:
+                raise _inapplicable(name, f"a model of {_option_for(detector)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,7 +227,7 @@ class RuntimeOptions:
     device: Device = "cpu"
 
     def __post_init__(self) -> None:
-        _one_of("device", self.device, get_args(Device))
+        one_of("device", self.device, get_args(Device))
         if self.threads is not None and self.threads < 1:
             raise InputError(f"--threads is {self.threads}, and must be at least 1.")
 

@@ -9,9 +9,12 @@ import pytest
 
 import partlift
 from partlift.cli import main
+from partlift.data.detection import Part
+from partlift.geometry import boxes as box_geometry
 from partlift.model.model import Model
 from partlift.render import scenes
 from partlift.shape.learning import learn
+from partlift.tasks.report import gallery
 
 
 class Oracle(Model):
@@ -121,6 +124,16 @@ def test_the_report_names_a_weak_landmark_and_keeps_users_text_as_text(world, tm
     links = [attributes[key] for _, attributes in tags for key in ("href", "src") if key in attributes]
     assert len(links) == 6
     assert all(link.startswith("data:image/jpeg") for link in links)
+
+
+def test_a_cards_parts_are_drawn_where_its_box_is(world, monkeypatch):
+    photo, drawn = world.dataset.photos[0], []
+    found = world.truth[photo.file_name][0]
+    found = replace(found, parts=(Part(0, 1.0, box_geometry.corners(found.bbox)),))
+    monkeypatch.setattr(gallery, "draw", lambda pixels, shown, _: drawn.extend(shown) or pixels)
+    alarm = SimpleNamespace(outcome="miss", photo=photo, detection=found)
+    gallery.false_alarms(SimpleNamespace(ranking=SimpleNamespace(matches=[alarm]), category=scenes.TRUCK))
+    np.testing.assert_allclose(drawn[0].parts[0].polygon, box_geometry.corners(drawn[0].bbox))
 
 
 @pytest.fixture(scope="module")

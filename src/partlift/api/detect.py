@@ -61,9 +61,8 @@ def detect(
     if boxes and options.get("smallest"):
         raise InputError("--smallest widens the search, and --boxes has none. Leave out one of them.")
     opened, camera = load(model, weights=weights, threads=threads, device=device), options.get("camera")
-    if (mesh or options.get("size")) and not opened.shapes:
-        name = "--mesh" if mesh else "--size"
-        raise InputError(f"{name} needs a model with landmarks, and this one has no 3D shape. Leave it out.")
+    if mesh and not opened.shapes:
+        raise InputError("--mesh needs a model with landmarks, and this one has none. Leave it out.")
     settings = opened.settings(**options)
     given = [inputs] if isinstance(inputs, str | os.PathLike | Dataset) else list(inputs)
     folders = [Path(each) for each in (draw, mesh) if each]

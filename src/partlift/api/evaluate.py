@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from partlift import files
 from partlift.api.load import load, model_file
@@ -10,8 +9,9 @@ from partlift.data import calibration, formats
 from partlift.data.dataset import Dataset
 from partlift.errors import InputError
 from partlift.model.model import Model
-from partlift.options import WITHOUT_LABELS, Device, as_names
+from partlift.options import WITHOUT_LABELS, Device
 from partlift.progress import Progress, silent
+from partlift.shape.sizes import SizeLike
 from partlift.tasks import evaluation, view_evaluation
 from partlift.tasks.evaluation import Evaluation
 from partlift.tasks.view_evaluation import ViewEvaluation
@@ -24,7 +24,7 @@ def evaluate(
     report: files.PathLike | None = None,
     category: str | Sequence[str] = (),
     camera: calibration.CameraLike | None = None,
-    size: Any = (),
+    size: SizeLike = None,
     min_side: float | None = None,
     weights: Path | None = None,
     threads: int | None = None,
@@ -51,20 +51,17 @@ def evaluate(
         raise InputError(f"{report}: the report is a web page. Give it a name that ends in .html.")
     name = None if isinstance(model, Model) else model_file(model)
     loaded = load(model, weights=weights, threads=threads, device=device)
+    settings = loaded.settings(category=category, camera=camera, size=size)
     if loaded.stored.detector in WITHOUT_LABELS and view_evaluation.is_for(data):
-        boxed = {"report": report, "camera": camera, "size": size or None, "min-side": min_side}
-        if given := [option for option, value in boxed.items() if value is not None]:
-            raise InputError(f"--{given[0]} needs labels with boxes. Leave it out, or give a label file.")
-        return view_evaluation.evaluate(loaded, Path(str(data)), as_names(category), progress)
+        if report is not None or min_side is not None:
+            given = "--min-side" if report is None else "--report"
+            raise InputError(f"{given} needs labels with boxes. Leave it out, or give a label file.")
+        return view_evaluation.evaluate(loaded, Path(str(data)), settings.category, progress)
     dataset = formats.read(data)
     if report is not None:
-        files.refuse_overwrite(
-            report, [dataset.source, name or "", *(photo.path for photo in dataset.photos)]
-        )
+        files.refuse_overwrite(report, [name or "", *dataset.files()])
         files.require_writable(report)
-    names = as_names(category)
-    lens = None if camera is None else calibration.load(camera)
-    result = evaluation.evaluate(loaded, dataset, names, min_side, progress, camera=lens, size=size)
+    result = evaluation.evaluate(loaded, dataset, settings, min_side, progress)
     if report is not None:
         from partlift.tasks.report import page
 

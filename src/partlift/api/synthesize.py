@@ -19,12 +19,12 @@ from partlift.errors import InputError
 from partlift.geometry import boxes
 from partlift.geometry.pose import Viewpoint, camera_from_sight
 from partlift.model.model import Model
-from partlift.options import Device, as_names
+from partlift.options import DEFAULT_SCORE, DetectOptions, Device
 from partlift.progress import Progress, silent, steps
 from partlift.render import views
 from partlift.render.unfolding import unfolded
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 _TURNTABLE_PX = {".gif": 640} | dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv", ".webm"), 1280)  # At most.
 _TURNTABLE_FRAMES = 90
@@ -42,7 +42,7 @@ def synthesize(
     unfold: bool = False,
     camera: calibration.CameraLike | None = None,
     category: str | Sequence[str] = (),
-    min_score: float = 0.5,
+    min_score: float = DEFAULT_SCORE,
     weights: Path | None = None,
     threads: int | None = None,
     device: Device | None = None,
@@ -66,10 +66,12 @@ def synthesize(
         files.require_writable(output)
     picture = photos.load(photo)
     model = load(model, weights=weights, threads=threads, device=device)
-    found = _most_prominent(model, picture, camera, _renderable(model, category, unfold), min_score)
+    settings = model.settings(camera=camera, category=category, min_score=min_score)
+    settings = replace(settings, category=_renderable(model, settings.category, unfold))
+    found = _most_prominent(model, picture, settings)
     seen = found.viewpoint
     assert seen is not None
-    _log.info("Found %s at azimuth %.0f, elevation %.0f.", found.category, seen.azimuth, seen.elevation)
+    logger.info("Found %s at azimuth %.0f, elevation %.0f.", found.category, seen.azimuth, seen.elevation)
 
     if azimuth is None and elevation is None and suffix not in _TURNTABLE_PX:
         # Towards the nearest three-quarter view, which shows most of what the photo holds.
@@ -106,9 +108,9 @@ def _check(
         raise InputError(f"--elevation is {elevation:g}. Give degrees from -90 (below) to 90 (above).")
 
 
-def _renderable(model: Model, category: str | Sequence[str], unfold: bool) -> list[str]:
+def _renderable(model: Model, names: Sequence[str], unfold: bool) -> list[str]:
     """The chosen categories that have the shape that the job needs."""
-    chosen = [head.category.name for head in model.heads(as_names(category))]
+    chosen = [head.category.name for head in model.heads(names)]
     if model.stored.detector == "morphing" and not unfold:
         return chosen
     if model.stored.detector == "linkage":
@@ -129,18 +131,12 @@ def _renderable(model: Model, category: str | Sequence[str], unfold: bool) -> li
     return usable
 
 
-def _most_prominent(
-    model: Model,
-    picture: photos.Picture,
-    camera: calibration.CameraLike | None,
-    names: Sequence[str],
-    min_score: float,
-) -> Detection:
-    detections = model.detect(picture, camera=camera, min_score=min_score, category=names)
+def _most_prominent(model: Model, picture: photos.Picture, settings: DetectOptions) -> Detection:
+    detections = model.detect(picture, **vars(settings))
     if not detections:
         raise InputError(
-            f"{picture.name or 'the photo'}: no {' or '.join(names)} was found with a score of {min_score:g} "
-            "or more. Try a lower --min-score, or a photo that shows the whole object."
+            f"{picture.name or 'the photo'}: no {' or '.join(settings.category)} was found with a score of "
+            f"{settings.min_score:g} or more. Try a lower --min-score, or a photo of the whole object."
         )
     return max(detections, key=lambda found: found.score * math.sqrt(boxes.area(found.bbox)))
 
@@ -160,7 +156,7 @@ def _by_morphing(model: Model, picture: photos.Picture, found: Detection, first:
     with model.looking(picture, model.settings()) as look:
         morph = Morph(cast(Head, model.heads([found.category])[0]), look, found.bbox)
     if morph.turn_deg(np.array([first.azimuth, first.elevation])) > OWN_PIXELS_DEG:
-        _log.info("The photo does not show that side, so the walk-around's object stands in, recoloured.")
+        logger.info("The photo does not show that side, so the walk-around's object stands in, recoloured.")
     return lambda viewpoint, size: morph.view(np.array([viewpoint.azimuth, viewpoint.elevation]), size)
 
 

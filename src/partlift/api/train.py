@@ -40,10 +40,8 @@ def train(
         device: What runs the feature network: `cpu` or `cuda`.
         options: Those of `TrainOptions`, such as `preset`, `shape`, `category` and `seed`.
     """
-    settings, runtime = (
-        TrainOptions(**options),
-        RuntimeOptions(weights=weights, threads=threads, device=device),
-    )
+    settings = TrainOptions(**options)
+    runtime = RuntimeOptions(weights=weights, threads=threads, device=device)
     if settings.needs_landmarks:
         if not isinstance(data, Dataset) and any(Path(data).glob("*/walkaround*")):
             logger.info("%s has walk-arounds. To learn from those, add --method morphing or linkage.", data)

@@ -1,8 +1,16 @@
-"""Azimuths of a model whose zero is arbitrary."""
+"""Azimuths: the side that they look at, and their errors where the zero is arbitrary."""
 
 import numpy as np
 
 from partlift.arrays import Array
+
+SIDES = ("front", "front left", "left", "rear left", "rear", "rear right", "right", "front right")
+SIDE_DEG = 360 / len(SIDES)
+
+
+def side_of(azimuth_deg: Array) -> Array:
+    """Indices into `SIDES`, as floats, so that an unknown azimuth stays NaN."""
+    return np.floor(azimuth_deg / SIDE_DEG + 0.5) % len(SIDES)
 
 
 def azimuth_errors(said_deg: Array, true_deg: Array) -> Array:

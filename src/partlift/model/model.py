@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import cv2
 import numpy as np
 
-from partlift import features, store
+from partlift import store
 from partlift.arrays import Box
 from partlift.data import calibration, photos
 from partlift.data.dataset import Category, Label, Photo
@@ -21,8 +21,8 @@ from partlift.files import PathLike
 from partlift.geometry import boxes as box_geometry
 from partlift.model.cores import serial_blas
 from partlift.model.description import describe
-from partlift.model.trained import KIND, HeldOut, Trained
-from partlift.options import WITHOUT_LABELS, DetectOptions, RuntimeOptions
+from partlift.model.trained import KIND, HeldOut, Trained, extractor_of
+from partlift.options import DetectOptions, RuntimeOptions
 from partlift.parts.alignment import Sighting
 from partlift.parts.grids import Grids
 from partlift.parts.head import Head
@@ -34,6 +34,10 @@ if TYPE_CHECKING:
     from partlift.model.tracking.tracker import Tracker
 
 Boxes: TypeAlias = Box | Sequence[Sequence[float]] | Sequence[Label]
+
+
+class _ReadSizes(dict[str, tuple[Size, ...]]):
+    """`--size` once it has been read, so that a run of many photos checks it, and warns of it, once."""
 
 
 class Model:
@@ -51,6 +55,7 @@ class Model:
 
     @property
     def categories(self) -> tuple[Category, ...]:
+        """The kinds of object that it finds, with their landmarks."""
         return tuple(head.category for head in self.stored.heads)
 
     @property
@@ -60,6 +65,7 @@ class Model:
 
     @property
     def held_out(self) -> Mapping[str, HeldOut]:
+        """How each category did on photos that were kept out of training, where there were enough."""
         return self.stored.held_out
 
     def save(self, path: PathLike) -> None:
@@ -103,26 +109,12 @@ class Model:
         return Tracker(self, self.settings(**options))
 
     def settings(self, **options: Any) -> DetectOptions:
-        """The options, checked against this model, with their camera read."""
+        """The options, checked against this model, with their camera and sizes read."""
         settings = DetectOptions(**options)
+        settings.check_against(self.stored.detector)
         self.heads(settings.category)
-        self.sizes(settings)
-        if (settings.templates or settings.budget_ms) and self.stored.detector not in ("synthesis", "linear"):
-            raise InputError(
-                f"--templates and --budget-ms limit the search of --method synthesis, and this model is of "
-                f"--method {self.stored.detector}. Leave them out."
-            )
-        if settings.camera is not None and self.stored.detector in WITHOUT_LABELS:
-            raise InputError(f"--camera does not apply to a {self.stored.detector} model. Leave it out.")
-        if settings.smallest and self.stored.detector != "synthesis":
-            raise InputError(
-                "--smallest applies only to a model with network parts, the default. Leave it out."
-            )
-        return (
-            settings
-            if settings.camera is None
-            else replace(settings, camera=calibration.load(settings.camera))
-        )
+        camera = None if settings.camera is None else calibration.load(settings.camera)
+        return replace(settings, camera=camera, size=self.sizes(settings))
 
     def heads(self, names: Sequence[str] = ()) -> list[Head]:
         """The heads of the named categories, or all."""
@@ -132,7 +124,12 @@ class Model:
         return [head for head in self.stored.heads if not names or head.category.name in names]
 
     def sizes(self, settings: DetectOptions) -> Mapping[str, Sequence[Size]]:
-        return parse_sizes(settings.size, self.categories, self.shapes)
+        """The true sizes that `settings` give each category."""
+        if isinstance(settings.size, _ReadSizes):
+            return settings.size
+        if settings.size and not self.shapes:
+            raise InputError("--size needs a model with landmarks, and this one has none. Leave it out.")
+        return _ReadSizes(parse_sizes(settings.size, self.categories, self.shapes))
 
     @contextmanager
     def looking(self, picture: photos.Picture, settings: DetectOptions) -> Iterator[Look]:
@@ -154,13 +151,7 @@ class Model:
         """The features, loaded on first use."""
         if self.runtime.threads:
             cv2.setNumThreads(self.runtime.cores)
-        extractor = features.load(self.stored.features.name, self.runtime)
-        if extractor.identity != self.stored.features:
-            raise InputError(
-                f"the model needs {self.stored.features}, and this partlift has {extractor.identity}. "
-                "Use the version of partlift that trained it, or train it again."
-            )
-        return Grids(extractor)
+        return Grids(extractor_of(self.stored.features, self.runtime))
 
     def _align(self, look: Look, heads: list[Head], given: Label | Box) -> tuple[Head, Sighting, int | None]:
         """By the head that a label names or, if none does, by the one that is surest."""

@@ -4,10 +4,11 @@ import importlib
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from partlift import store
-from partlift.features.protocol import Identity
+from partlift import features, store
+from partlift.errors import InputError
+from partlift.features.protocol import Extractor, Identity
 from partlift.files import PathLike
-from partlift.options import Detector
+from partlift.options import Detector, RuntimeOptions
 from partlift.parts.head import Head
 from partlift.parts.scales import Scales
 
@@ -65,3 +66,14 @@ def load(path: PathLike) -> Trained:
     contents = store.read(path, KIND)
     head = importlib.import_module(f"partlift.detectors.{contents.decoded(_Named).detector}.head").Head
     return contents.decoded(Trained[head])  # type: ignore[valid-type]
+
+
+def extractor_of(identity: Identity, runtime: RuntimeOptions) -> Extractor:
+    """The very features that a stored model was trained on."""
+    extractor = features.load(identity.name, runtime)
+    if extractor.identity != identity:
+        raise InputError(
+            f"the model needs {identity}, and this partlift has {extractor.identity}. "
+            "Use the version of partlift that trained it, or train it again."
+        )
+    return extractor

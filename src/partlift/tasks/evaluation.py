@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from partlift.data import photos, results
@@ -13,7 +13,9 @@ from partlift.metrics.detection import Ranking, detection_figures, rank
 from partlift.metrics.landmarks import landmark_figures, paired
 from partlift.metrics.rules import MIN_SIDE_PX, Figures, Pair, Rules
 from partlift.model.model import Model
-from partlift.progress import Progress, silent, steps
+from partlift.model.scoring import answers, rules_for
+from partlift.options import DetectOptions
+from partlift.progress import Progress, steps
 from partlift.tasks.renumbering import renumbered
 
 logger = logging.getLogger(__name__)
@@ -56,18 +58,13 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model,
-    dataset: Dataset,
-    category: Sequence[str] = (),
-    min_side_px: float | None = None,
-    progress: Progress = silent,
-    **detect_options: Any,
+    model: Model, dataset: Dataset, settings: DetectOptions, min_side_px: float | None, progress: Progress
 ) -> Evaluation:
-    """Score every category that `model` and `dataset` share, or those that `category` names."""
-    categories = _shared_categories(model, dataset, category)
+    """Score every category that `model` and `dataset` share, or those that `settings` name."""
+    categories = _shared_categories(model, dataset, settings.category)
     dataset = renumbered(dataset, {each.name: each for each in categories}, "the model")
     rules = [_rules(model, dataset, each.name, min_side_px) for each in categories]
-    options: dict[str, Any] = detect_options | {"category": [each.name for each in categories]}
+    settings = replace(settings, category=[each.name for each in categories], min_score=MIN_SCORE)
     given: list[list[Detection]] = []
     found: list[list[Detection]] = []
     failed = {}
@@ -81,8 +78,9 @@ def evaluate(
             found.append([])
             continue
         labels = [label for label in photo.labels if any(each.scores(label) for each in rules)]
-        given.append(_as_written(model.detect(picture, boxes=labels, **options)))
-        found.append(_as_written(model.detect(picture, min_score=MIN_SCORE, **options)))
+        aligned, searched = answers(model, picture, labels, **vars(settings))
+        given.append(_as_written(aligned))
+        found.append(_as_written(searched))
     if len(failed) == len(dataset.photos):
         raise InputError(f"{dataset.source}: none of its photos can be read, so there is nothing to score.")
     scored = {
@@ -116,12 +114,7 @@ def _rules(model: Model, dataset: Dataset, name: str, min_side_px: float | None)
             min_side_px = 0
     if small := sum(side < min_side_px for side in sides):
         logger.info(f'"{name}": {small} of {len(sides)} objects are under {min_side_px:g} px and not scored.')
-    shape = model.shapes.get(name)
-    return (
-        Rules(name, min_side_px, orders=shape.orders, turns=shape.turns)
-        if shape
-        else Rules(name, min_side_px)
-    )
+    return rules_for(model, name, min_side_px)
 
 
 def _as_written(detections: list[Detection]) -> list[Detection]:

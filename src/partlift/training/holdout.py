@@ -12,16 +12,20 @@ from partlift.geometry import boxes
 from partlift.geometry.pose import Viewpoint
 from partlift.learning.calibration import Calibration
 from partlift.metrics import detection, landmarks
-from partlift.metrics.rules import MIN_SIDE_PX, Rules
+from partlift.metrics.rules import MIN_SIDE_PX
 from partlift.model.model import Model
+from partlift.model.scoring import answers, rules_for
 from partlift.model.trained import HeldOut
+from partlift.options import DEFAULT_SCORE
 from partlift.parts.scenes import Placement
 from partlift.progress import Progress, steps
 
 _MOST_TESTED = 52  # Of a held-out group that is one long video.
-_LEAST_SCORE = 0.05
-_SURE_POSE = 0.8
-_WORST = 8
+_LEAST_SCORE = 0.05  # Of the detections that are ranked, and that the calibration is fitted to.
+_SURE_POSE = 0.8  # The trust in a label's 3D fit from which its viewpoint stands in for the truth.
+_WORST = 8  # Photos that are named.
+_MISS_COST = 0.2  # In ranking those, a missed object counts as a landmark error of this share of its box.
+# Left out of the model file: they describe the calibration that is about to be replaced, or say nothing here.
 _UNRELIABLE = ("viewpoint_median_unaligned", "calibration_error", "sigma_coverage90", "missing")
 
 
@@ -38,10 +42,10 @@ def examine(
     found: list[list[Detection]] = []
     aligned: list[list[Detection]] = []
     for photo in steps(photos, f"{name}: testing on held-out photos", progress):
-        picture = photo_files.load(photo)
-        own = [label for label in photo.labels if label.category == name and label.flags.any()]
-        found.append(model.detect(picture, min_score=_LEAST_SCORE))
-        aligned.append(model.detect(picture, boxes=own) if shape else [])
+        own = [label for label in photo.labels if shape and label.category == name and label.flags.any()]
+        given, searched = answers(model, photo_files.load(photo), own, min_score=_LEAST_SCORE)
+        aligned.append(given)
+        found.append(searched)
 
     sides = [
         boxes.longer_side(label.box)
@@ -49,13 +53,13 @@ def examine(
         for label in photo.labels
         if label.category == name and not label.crowd
     ]
-    rules = Rules(name, min(MIN_SIDE_PX, float(np.median(sides)) / 2))
-    rules = replace(rules, orders=shape.orders, turns=shape.turns) if shape else rules
+    # Lower than `evaluate`'s where the objects are small, since the calibration needs most of them.
+    rules = rules_for(model, name, min(MIN_SIDE_PX, float(np.median(sides)) / 2))
     ranking = detection.rank(photos, found, rules)
     figures, trouble = detection.detection_figures(ranking, rules), dict.fromkeys(photos, 0.0)
-    hit = {match.label for match in ranking.matches if match.detection.score >= 0.5}
+    hit = {match.label for match in ranking.matches if match.detection.score >= DEFAULT_SCORE}
     for photo, label in ranking.wanted:
-        trouble[photo] += 0.2 * (label not in hit)
+        trouble[photo] += _MISS_COST * (label not in hit)
     errors_in_sigmas = np.zeros(0)
     if pairs := landmarks.paired(photos, aligned, rules) if shape else []:
         figures |= landmarks.landmark_figures(pairs, rules)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from partlift import features, store
+from partlift import store
 from partlift.arrays import Array, Box, Points2D
 from partlift.data import photos
 from partlift.data.dataset import Category
@@ -17,7 +17,7 @@ from partlift.errors import InputError
 from partlift.features.protocol import Identity
 from partlift.files import PathLike
 from partlift.model.model import Model
-from partlift.model.trained import Trained
+from partlift.model.trained import Trained, extractor_of
 from partlift.options import RuntimeOptions
 from partlift.render.views import Cutout
 from partlift.shape.morphable import ShapeModel
@@ -104,6 +104,7 @@ class Categorizer:
 
     @classmethod
     def load(cls, path: PathLike, runtime: RuntimeOptions | None = None) -> "Categorizer":
+        """Read what `save` wrote."""
         return cls(store.load(path, KIND, Stored), runtime)
 
     def save(self, path: PathLike) -> None:
@@ -192,12 +193,7 @@ class Categorizer:
 
     @cached_property
     def describer(self) -> Describer:
-        extractor = features.load(self.stored.identity.name, replace(self.runtime, threads=1))
-        if extractor.identity != self.stored.identity:
-            raise InputError(
-                f"the categorizer was trained on {self.stored.identity}, which this partlift lacks. "
-                "Train it again."
-            )
+        extractor = extractor_of(self.stored.identity, replace(self.runtime, threads=1))
         return Describer(extractor, self.stored.shape)
 
     @cached_property

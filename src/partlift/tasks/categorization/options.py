@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from partlift.errors import InputError
-from partlift.options import FeatureName, TrainOptions
+from partlift.options import FeatureName, TrainOptions, one_of
 
 PoseName: TypeAlias = Literal["agnostic", "normalized", "retargeted", "synthesis"]
 ClassifierName: TypeAlias = Literal["nn", "svm"]
@@ -20,10 +20,10 @@ class CategorizeOptions:
     """How a categorizer is trained. Cross-validation chooses the first four, where they are not given.
 
     Attributes:
-        pose: How the object's pose is dealt with.
-        classifier: The nearest neighbour, or a support vector machine.
-        features: What pictures are described by. The choice is between `hog` and `dinov2`.
-        kernel: The SVM's.
+        pose: How the object's pose is dealt with. By default, whichever way does best on held-out objects.
+        classifier: The nearest neighbour, or a support vector machine. By default, the better.
+        features: What pictures are described by. By default, the better of `hog` and `dinov2`.
+        kernel: The SVM's kernel. By default, the better.
         true_landmarks: New objects will come with labelled landmarks, so train no detector.
         detector: Take landmarks from this model or categorizer, in place of training one.
         shape: `learned`, `cuboid` or a file of 3D landmarks. By default a cuboid where the labels are one.
@@ -52,15 +52,11 @@ class CategorizeOptions:
         return self.mask_background or self.pose in (None, *ALIGNED)
 
     def __post_init__(self) -> None:
-        for name, kind in {
-            "pose": PoseName,
-            "classifier": ClassifierName,
-            "features": FeatureName,
-            "kernel": KernelName,
-        }.items():
-            if (value := getattr(self, name)) not in (None, *get_args(kind)):
-                raise InputError(f"{name} is {value}, and must be one of: {', '.join(get_args(kind))}.")
-        TrainOptions(effort=self.effort, seed=self.seed)  # Checks them now, and not once a detector is due.
+        one_of("pose", self.pose or "agnostic", get_args(PoseName))
+        one_of("classifier", self.classifier or "svm", get_args(ClassifierName))
+        one_of("kernel", self.kernel or "linear", get_args(KernelName))
+        # Checks these now, and not once a detector is due.
+        TrainOptions(features=self.features, effort=self.effort, seed=self.seed)
         if self.kernel and self.classifier == "nn":
             raise InputError("--kernel belongs to --classifier svm. Leave out one of the two.")
         if not 1 <= len(self.rotations) <= 3 or not all(0 < degrees <= 90 for degrees in self.rotations):

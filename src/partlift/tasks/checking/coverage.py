@@ -6,10 +6,9 @@ import numpy as np
 
 from partlift.arrays import Array
 from partlift.geometry.pose import view_angles_deg
+from partlift.metrics.views import SIDES, side_of
 from partlift.shape.learning import Learned
 
-SECTORS = ("front", "front left", "left", "rear left", "rear", "rear right", "right", "front right")
-SECTOR_DEG = 360 / len(SECTORS)
 _ENOUGH = 3  # Objects in a sector, from which a detector begins to know it.
 _OVERHEAD_DEG = 70.0  # The median elevation above which the azimuth says little about what is seen.
 
@@ -38,7 +37,7 @@ class Coverage:
     @property
     def counts(self) -> dict[str, int]:
         """The objects seen from each side."""
-        return dict(zip(SECTORS, _per_sector(self.angles_deg).tolist(), strict=True))
+        return dict(zip(SIDES, _per_sector(self.angles_deg).tolist(), strict=True))
 
     @property
     def lacking(self) -> list[str]:
@@ -46,7 +45,7 @@ class Coverage:
         if len(self.angles_deg) and np.median(np.abs(self.angles_deg[:, 1])) > _OVERHEAD_DEG:
             return []
         counts = _per_sector(self.angles_deg) + _per_sector(self.implied_deg)
-        return [name for name, count in zip(SECTORS, counts, strict=True) if count < _ENOUGH]
+        return [name for name, count in zip(SIDES, counts, strict=True) if count < _ENOUGH]
 
     @property
     def elevation_range_deg(self) -> tuple[int, int]:
@@ -56,6 +55,4 @@ class Coverage:
 
 
 def _per_sector(angles_deg: Array) -> Array:
-    return np.bincount(
-        np.round(angles_deg[:, 0] / SECTOR_DEG).astype(int) % len(SECTORS), minlength=len(SECTORS)
-    )
+    return np.bincount(side_of(angles_deg[:, 0]).astype(int), minlength=len(SIDES))

@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from partlift.errors import InputError
 from partlift.files import PathLike, replacing
-from partlift.tasks.checking.coverage import SECTOR_DEG, SECTORS, Coverage
+from partlift.metrics.views import SIDE_DEG, SIDES
+from partlift.tasks.checking.coverage import Coverage
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf")
 _WIDTH, _HEIGHT = 1500, 640  # Of one category's panel.
@@ -39,18 +40,18 @@ def _panel(name: str, coverage: Coverage) -> Image.Image:
     def y_of(elevation: float) -> float:
         return float(np.interp(elevation, (low, high), (_BOTTOM, _TOP)))
 
-    step, lacking = (_RIGHT - _LEFT) / len(SECTORS), coverage.lacking
+    step, lacking = (_RIGHT - _LEFT) / len(SIDES), coverage.lacking
     for index, (sector, count) in enumerate(coverage.counts.items()):
         x = _LEFT + index * step
         draw.rectangle((x, _TOP, x + step, _BOTTOM), _LACKING if sector in lacking else None, _RULE)
-        text = f"{sector} ({index * SECTOR_DEG:.0f}°)\n{count}"
+        text = f"{sector} ({index * SIDE_DEG:.0f}°)\n{count}"
         draw.multiline_text((x + step / 2, _BOTTOM + 12), text, _INK, font, "ma", align="center")
     for elevation in range(low, high + 1, 15):
         draw.line((_LEFT, y_of(elevation), _RIGHT, y_of(elevation)), _RULE)
         draw.text((_LEFT - 12, y_of(elevation)), f"{elevation}°", _INK, font, "rm")
     for angles, colour in ((coverage.implied_deg, _IMPLIED), (coverage.angles_deg, _OWN)):
         for azimuth, elevation in np.unique(angles.round(1), axis=0).tolist():
-            x = _LEFT + (azimuth + SECTOR_DEG / 2) % 360 / SECTOR_DEG * step
+            x = _LEFT + (azimuth + SIDE_DEG / 2) % 360 / SIDE_DEG * step
             draw.circle((x, y_of(elevation)), 4, colour)
     draw.text(
         (_LEFT, 18),

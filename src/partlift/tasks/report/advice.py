@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from partlift.metrics.views import SIDES
+from partlift.options import DEFAULT_SCORE
 from partlift.tasks.evaluation import Scored
 from partlift.tasks.report import breakdown
-from partlift.tasks.report.breakdown import DEFAULT_SCORE, Band, Objects, Threshold
+from partlift.tasks.report.breakdown import Band, Objects, Threshold
 
 _FEW_OBJECTS = 30  # With fewer, a share is uncertain by more than 10 points.
 _STANDS_OUT = 1.3  # Standard errors. Lax, since wrong advice costs only a few labels.
@@ -136,7 +138,7 @@ def _untested(objects: Objects, all_sides: bool) -> Iterator[Advice]:
             f"With {len(objects.labels)}, each moves a share by {100 / len(objects.labels):.0f} points.",
         )
     unseen = [band.name for band in breakdown.by_side(objects) if not band.objects]
-    if all_sides and 0 < len(unseen) < len(breakdown.SIDES):
+    if all_sides and 0 < len(unseen) < len(SIDES):
         yield Advice(
             f"Add test photos from the {_listed(unseen, most=len(unseen))}, if you will meet such views.",
             "This data has none, so nothing here says how the model does on them.",

@@ -9,13 +9,13 @@ from partlift.data.dataset import HIDDEN, VISIBLE, Dataset, Label, Photo
 from partlift.data.detection import Detection
 from partlift.metrics.landmarks import LandmarkErrors, landmark_errors
 from partlift.metrics.poses import true_viewpoint, viewpoint_errors
+from partlift.metrics.views import SIDES, side_of
+from partlift.options import DEFAULT_SCORE
 from partlift.shape.morphable import ShapeModel
 from partlift.tasks.evaluation import Scored
 from partlift.tasks.label_fits import fitted, in_usual_view
 
-DEFAULT_SCORE = 0.5  # What `detect` keeps unless told otherwise.
 TOLERANCE = 0.1  # Of the box's longer side, as in pck10.
-SIDES = ("front", "front left", "left", "rear left", "rear", "rear right", "right", "front right")
 HEIGHTS = {"from below": -90, "at its own height": -10, "from a little above": 15, "from high above": 40}
 SIZES = {"under 64 px": 0, "64 to 128 px": 64, "128 to 256 px": 128, "over 256 px": 256}
 
@@ -125,7 +125,7 @@ def objects_of(dataset: Dataset, scored: Scored, shape: ShapeModel | None) -> Ob
 
 
 def by_side(objects: Objects) -> list[Band]:
-    return _bands(objects, SIDES, np.floor(objects.azimuth / 45 + 0.5) % 8)
+    return _bands(objects, SIDES, side_of(objects.azimuth))
 
 
 def by_height(objects: Objects) -> list[Band]:

@@ -13,9 +13,10 @@ from partlift.data.dataset import Category, Label, Photo
 from partlift.data.detection import Detection
 from partlift.data.encoding import jpeg
 from partlift.geometry import boxes
+from partlift.options import DEFAULT_SCORE
 from partlift.render.drawing import draw
 from partlift.tasks.evaluation import Scored
-from partlift.tasks.report.breakdown import DEFAULT_SCORE, Objects
+from partlift.tasks.report.breakdown import Objects
 
 SIZE_PX = np.array([560, 420])
 _SHOWN = 6
@@ -48,11 +49,10 @@ def worst_fits(scored: Scored, objects: Objects) -> list[Card]:
 
 def missed(scored: Scored, objects: Objects, unreadable: Collection[Photo]) -> list[Card]:
     """The largest first: those have the least excuse."""
-    rows = np.argsort(-boxes.area(objects.errors.box))
+    by_area = np.argsort(-boxes.area(objects.errors.box))
+    rows = [row for row in by_area if objects.missed[row] and objects.photos[row] not in unreadable]
     cards = []
-    for row in [row for row in rows if objects.missed[row] and objects.photos[row] not in unreadable][
-        :_SHOWN
-    ]:
+    for row in rows[:_SHOWN]:
         caption = f"Found only at score {objects.score[row]:.2f}" if objects.score[row] else "Not found"
         cards.append(_card(objects.photos[row], objects.labels[row].box, caption, scored.category))
     return cards
@@ -98,7 +98,10 @@ def _card(
     if result:
         points_px = moved(result.keypoints[:, :2])
         keypoints = np.column_stack([points_px, result.keypoints[:, 2]])
-        shown = replace(result, bbox=moved_box(result.bbox), keypoints=keypoints, sigma=result.sigma * 0)
+        parts = tuple(replace(part, polygon=moved(part.polygon)) for part in result.parts)
+        shown = replace(
+            result, bbox=moved_box(result.bbox), keypoints=keypoints, sigma=result.sigma * 0, parts=parts
+        )
         pixels = draw(pixels, [shown], [category])
         if compared:
             label, order = compared

@@ -8,6 +8,7 @@ import numpy as np
 from partlift.metrics.detection import precision_and_recall
 from partlift.metrics.glossary import described
 from partlift.model.model import Model
+from partlift.options import DEFAULT_SCORE
 from partlift.shape.morphable import ShapeModel
 from partlift.tasks.evaluation import Evaluation, Scored
 from partlift.tasks.report import advice, breakdown, gallery
@@ -27,7 +28,7 @@ def render(evaluation: Evaluation, model: Model, model_name: str) -> str:
         data_name=evaluation.dataset.source.name,
         photos=len(evaluation.dataset.photos),
         failed=list(evaluation.failed.values()),
-        default_score=breakdown.DEFAULT_SCORE,
+        default_score=DEFAULT_SCORE,
         card_px=gallery.SIZE_PX.tolist(),
         sections=[
             _section(evaluation, scored, model.shapes.get(name))
