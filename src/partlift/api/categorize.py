@@ -43,12 +43,10 @@ def train_categorizer(
         progress: Told how far the work is.
         options: The others of `categorize train`, such as `pose`, `classifier` and `features`.
     """
-    settings, runtime = (
-        CategorizeOptions(**options),
-        RuntimeOptions(weights=weights, threads=threads, device=device),
-    )
+    settings = CategorizeOptions(**options)
+    runtime = RuntimeOptions(weights=weights, threads=threads, device=device)
     dataset = select(formats.read(data), settings.category)
-    sources = _files(dataset)
+    sources: list[files.PathLike] = [*dataset.files(), settings.shape or ""]
     if detector is not None and not isinstance(detector, Model):
         sources.append(model_file(detector))
         detector = _detector_in(model_file(detector), runtime)
@@ -94,7 +92,7 @@ def categorize(
         progress: Told how far the work is.
     """
     dataset = formats.read(data)
-    sources = _files(dataset)
+    sources: list[files.PathLike] = [*dataset.files()]
     if not isinstance(model, Categorizer):
         sources.append(model)
         model = load_categorizer(model, weights=weights, threads=threads, device=device)
@@ -113,7 +111,3 @@ def _detector_in(path: Path, runtime: RuntimeOptions) -> Model:
         if stored := Categorizer.load(path).stored.detector:
             return Model(stored, runtime)
     return load(path, **vars(runtime))
-
-
-def _files(dataset: Dataset) -> list[files.PathLike]:
-    return [dataset.source, *(photo.path for photo in dataset.photos)]

@@ -181,6 +181,14 @@ def test_an_unreadable_photo_is_reported_and_the_rest_are_named(normalized, tmp_
     assert [p.id for p in predictions.failed] == [1]
 
 
+def test_no_label_file_of_a_folder_is_overwritten(frontal, normalized):
+    in_folder = replace(frontal, source=frontal.source.parent, label_files=(frontal.source,))
+    with pytest.raises(partlift.InputError, match="also an input"):
+        partlift.categorize(normalized, in_folder, frontal.source)
+    with pytest.raises(partlift.InputError, match="also an input"):
+        partlift.train_categorizer(in_folder, frontal.source)
+
+
 def test_unusable_input_gets_a_clear_error(frontal, normalized):
     with pytest.raises(partlift.InputError, match="at least 2, and it has 1"):
         partlift.train_categorizer(frontal, category="disc")
