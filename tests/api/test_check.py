@@ -89,7 +89,14 @@ def test_too_few_labels_for_a_shape_are_still_summarised():
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--fix"], ["--fix", "-o", "labels.json"], ["--fix", "-o", "new"], ["--plot", "a.txt"]]
+    "arguments",
+    [
+        ["--fix"],
+        ["--fix", "-o", "labels.json"],
+        ["--fix", "-o", "new"],
+        ["--plot", "a.txt"],
+        ["--to", "yolo"],
+    ],
 )
 def test_a_wrong_call_changes_nothing(spoilt, arguments, monkeypatch):
     monkeypatch.chdir(spoilt.parent)

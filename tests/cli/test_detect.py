@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 
@@ -46,6 +47,22 @@ def test_each_labelled_box_gets_one_result_on_stdout(detect, trucks, capsys):
     assert detect(trucks[1].source, "--boxes") == 0
     numbers = [each["annotation_id"] for each in json.loads(capsys.readouterr().out)]
     assert numbers == [label.id for _, label in trucks[1].objects("truck")]
+
+
+def test_a_table_on_stdout_is_whole_where_the_system_has_another_encoding(
+    detect, photo, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n"))
+    assert detect(shutil.copy(photo, tmp_path / "車.jpg"), "--format", "csv") == 0
+    stdout.flush()
+    assert "車.jpg".encode() in stdout.buffer.getvalue()
+    assert b"\r\r" not in stdout.buffer.getvalue()
+
+
+def test_sizes_that_are_at_odds_are_remarked_on_once(detect, photo, tmp_path, capsys):
+    other = shutil.copy(photo, tmp_path)
+    assert detect(photo, other, "--size", "length=4", "--size", "height=0.5", "-o", tmp_path / "a.json") == 0
+    assert capsys.readouterr().err.count("warning: --size") == 1
 
 
 def test_one_unreadable_photo_is_reported_and_the_rest_are_written(detect, photo, tmp_path, capsys):

@@ -47,6 +47,8 @@ def check(
         options: The fields of `ShapeOptions`.
     """
     settings = ShapeOptions(**options)
+    if to is not None and fix is None:
+        raise InputError("--to is the format of the corrected copy. Add --fix and -o, or leave it out.")
     target = None if fix is None else _target(fix, to)
     if plot is not None:
         check_plot_name(plot)

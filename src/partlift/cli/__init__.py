@@ -44,6 +44,7 @@ app.command(studio.studio)
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Returns 0, 1 where some inputs failed, or 2 for a wrong call or unusable input."""
+    terminal.print_any_name()
     terminal.show_remarks()
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0

@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 
 import partlift
 from partlift.cli import terminal
-from partlift.cli.groups import Output, Runtime
+from partlift.cli.groups import RESEARCH, Categorizing, OptionalOutput, Output, Runtime
 from partlift.options import RuntimeOptions
 from partlift.tasks.categorization.options import CategorizeOptions
 
@@ -21,7 +21,7 @@ def train(
     /,
     *,
     output: Output,
-    options: Annotated[CategorizeOptions | None, Parameter(name="*")] = None,
+    options: Categorizing = CategorizeOptions(),  # noqa: B008
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Learn to tell the categories of a label file apart.
@@ -30,7 +30,7 @@ def train(
         data: A label file or folder, whose categories have the same landmarks.
         output: The .partlift file to write.
     """
-    settings = vars(options or CategorizeOptions()) | vars(runtime)
+    settings = vars(options) | vars(runtime)
     with terminal.progress_bar() as progress:
         stored = partlift.train_categorizer(data, output, progress=progress, **settings).stored
     if stored.choice.accuracy is not None:
@@ -49,8 +49,8 @@ def predict(
     data: Path,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    true_landmarks: bool = False,
+    output: OptionalOutput = None,
+    true_landmarks: Annotated[bool, Parameter(group=RESEARCH)] = False,
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Name the object in each box of a label file.
@@ -65,12 +65,7 @@ def predict(
 
     with terminal.progress_bar() as progress:
         predictions = partlift.categorize(
-            model,
-            data,
-            output,
-            true_landmarks=true_landmarks,
-            progress=progress,
-            **vars(runtime),
+            model, data, output, true_landmarks=true_landmarks, progress=progress, **vars(runtime)
         )
     if output is None:
         results.write(predictions.results, None)

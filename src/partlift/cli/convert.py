@@ -1,18 +1,17 @@
 """`partlift convert`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
+from typing import Literal
 
 import partlift
+from partlift.cli.groups import Output
 
 
 def convert(
     data: Path,
     /,
     *,
-    output: Annotated[Path, Parameter(name=["--output", "-o"])],
+    output: Output,
     to: Literal["coco", "yolo", "cvat"],
     photos: Path | None = None,
     labels: Path | None = None,
@@ -20,19 +19,13 @@ def convert(
 ) -> None:
     """Write labels, or a model's results, in another tool's format.
 
-    Parameters
-    ----------
-    data
-        A label file or folder in any supported format, or a results file.
-    output
-        A file for coco, a folder for yolo, and a folder or a .xml file for cvat. Folders get the photos too.
-    to
-        The format to write.
-    photos
-        The folder of the photos, where they are not near DATA.
-    labels
-        For results: the training labels, whose edges and mirror pairs they take.
-    min_score
-        For results: leave out those with a lower score.
+    Args:
+        data: A label file or folder in any supported format, or a results file.
+        output: A file for coco, a folder for yolo, and a folder or a .xml file for cvat. Folders get the
+            photos too.
+        to: The format to write.
+        photos: The folder of the photos, where they are not near DATA.
+        labels: For results: the training labels, whose edges and mirror pairs they take.
+        min_score: For results: leave out those with a lower score.
     """
     partlift.convert(data, output, to, photos=photos, labels=labels, min_score=min_score)

@@ -11,10 +11,8 @@ from partlift.options import RuntimeOptions
 def demo(*, output: Output = Path("partlift-demo"), runtime: Runtime = RuntimeOptions()) -> None:  # noqa: B008
     """Render labelled scenes, train on them, and find the object in new ones.
 
-    Parameters
-    ----------
-    output
-        The folder for the scenes, the model, a picture and the scores.
+    Args:
+        output: The folder for the scenes, the model, a picture and the scores.
     """
     with terminal.progress_bar() as progress:
         figures = partlift.demo(output, progress=progress, **vars(runtime))

@@ -2,10 +2,13 @@
 
 from json import dumps
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 import partlift
 from partlift.cli import terminal
-from partlift.cli.groups import Runtime
+from partlift.cli.groups import METRIC, RESEARCH, Runtime
 from partlift.options import RuntimeOptions
 
 
@@ -17,9 +20,9 @@ def evaluate(
     json: bool = False,
     report: Path | None = None,
     category: tuple[str, ...] = (),
-    camera: str | None = None,
-    size: tuple[str, ...] = (),
-    min_side: float | None = None,
+    camera: Annotated[str | None, Parameter(group=METRIC)] = None,
+    size: Annotated[tuple[str, ...], Parameter(group=METRIC)] = (),
+    min_side: Annotated[float | None, Parameter(group=RESEARCH)] = None,
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> int:
     """Score a model on labelled photos that it was not trained on.

@@ -5,7 +5,7 @@ from pathlib import Path
 import partlift
 from partlift.cli import terminal
 from partlift.cli.groups import Output, Runtime
-from partlift.options import RuntimeOptions
+from partlift.options import DEFAULT_SCORE, RuntimeOptions
 
 
 def synthesize(
@@ -19,7 +19,7 @@ def synthesize(
     unfold: bool = False,
     camera: str | None = None,
     category: tuple[str, ...] = (),
-    min_score: float = 0.5,
+    min_score: float = DEFAULT_SCORE,
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Show the object in a photo from another viewpoint.

@@ -1,5 +1,6 @@
-"""Progress bars and remarks, on stderr."""
+"""Results on stdout; progress bars and remarks on stderr."""
 
+import io
 import logging
 import sys
 from collections.abc import Iterator
@@ -13,6 +14,12 @@ class _Remarks(logging.Handler):
         # sys.stderr is looked up each time because a live progress bar swaps it to print above itself.
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def print_any_name() -> None:
+    """Redirected on Windows, stdout would fail on a name outside the code page, and double CSV's returns."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
 
 
 def show_remarks() -> None:
