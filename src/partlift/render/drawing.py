@@ -86,9 +86,8 @@ def _draw_object(
 
     radii = np.minimum(np.nan_to_num(found.sigma), side / 8)
     for index in np.argsort(-radii):
-        if (
-            usable[index] and radii[index] > 2 * stroke
-        ):  # Wide halos are fainter, or they would veil the object.
+        if usable[index] and radii[index] > 2 * stroke:
+            # Wide halos are fainter, or they would veil the object.
             sheet.circle(points[index], radii[index], colour, opacity=min(0.008 * side / radii[index], 0.25))
     _draw_parts(sheet, found.parts, stroke)
     _draw_box(sheet, box, colour, stroke)

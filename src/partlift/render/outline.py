@@ -15,9 +15,8 @@ _CELLS = 176  # Along the longer side of the mask. GrabCut's time grows faster t
 _CONTEXT = 0.12  # The share of the object's size, all round it, in which the background's colours are learnt.
 _STRAY_CELLS = 6  # How far the object may stick out past its surface, as a mirror or an aerial does.
 _GRABCUT_ROUNDS = 2
-_MOST_DOUBT = (
-    0.025  # Of the object's size. More keeps more background off a face, and crops more of its print.
-)
+# Of the object's size. More keeps more background off a face, and crops more of its print.
+_MOST_DOUBT = 0.025
 
 
 @dataclass(frozen=True, eq=False)

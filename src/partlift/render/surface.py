@@ -23,9 +23,8 @@ _HULL_CELLS = 16
 _MARGINS = 0.002, 0.02, 0.4  # Least, usual and most growth, as shares of the shape's longest side.
 _MARGIN_STIFFNESS = 0.25  # How firmly a margin that the box says little about stays at the usual.
 _YIELDING_MARGIN = 0.08  # Growth past this is not carved away: GrabCut loses thin parts, such as a wheel.
-_DEEPEST_CARVING = (
-    0.85  # Of the bare hull's radius. Deeper finds hollows, and suffers more from bad outlines.
-)
+# Of the bare hull's radius. Deeper finds hollows, and suffers more from bad outlines.
+_DEEPEST_CARVING = 0.85
 _DEEPEST_DENT = 0.7
 _FLAT = 0.05  # Thickness over length, below which a shape has no inside to cast rays from.
 

@@ -28,13 +28,13 @@ class Texture:
     def box(self) -> Box:
         return np.array([*self.origin_px, *np.multiply(self.texels.shape[1::-1], self.texel_px)], float)
 
-    def window(self, box: Box, size: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR) -> Array:
+    def window(self, box: Box, size: tuple[int, ...]) -> Array:
         """What `box` covers, as a picture of `size` (width, height)."""
         step = box[2:] / size
         texels, to_texel = self._level(step.max())
         warp = to_texel @ np.array([[step[0], 0, box[0]], [0, step[1], box[1]], [0, 0, 1]])
         warp[:, 2] += warp[:, :2] @ (0.5, 0.5)
-        flags = interpolation | cv2.WARP_INVERSE_MAP
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(texels, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def at(self, x_px: Array, y_px: Array, step_px: float, interpolation: int = cv2.INTER_LINEAR) -> Array:

@@ -33,11 +33,8 @@ class Session:
         self.trials = Trials()
         self.adding = threading.Lock()
         self.training: Job | None = None
-        self.cutting, self.review, self.ranking = (
-            Cutting(self.folder),
-            Review(self.folder),
-            Ranking(self.folder, self._weights),
-        )
+        self.cutting, self.review = Cutting(self.folder), Review(self.folder)
+        self.ranking = Ranking(self.folder, self._weights)
         self._started: dict[Chore, Job] = {}
         self._stamped: tuple[tuple[object, ...], str] = (), ""
         self._jobs, self._closing = threading.RLock(), threading.Event()
@@ -112,9 +109,8 @@ class Session:
             return
         labels = self.project.labels
         for chore in (self.cutting, self.review, self.ranking):
-            if not (chore in self._started and self._started[chore].running) and chore.is_due(
-                labels, self.knowledge
-            ):
+            busy = chore in self._started and self._started[chore].running
+            if not busy and chore.is_due(labels, self.knowledge):
                 self._started = self._started | {chore: chore.start(labels, self.knowledge)}
 
     def _interrupt(self) -> None:

@@ -16,6 +16,7 @@ from partlift.data import photos
 from partlift.data.dataset import VISIBLE, Dataset
 from partlift.geometry.camera import Camera
 from partlift.geometry.pose import Pose, view_angles_deg, view_rotation
+from partlift.parts.windows import Window
 from partlift.shape.morphable import ShapeModel
 
 _PATCH_PX = 64
@@ -69,10 +70,8 @@ def synthesize(shape: ShapeModel, templates: Templates | None, settings: Setting
     distance = settings.focal_mm / _FRAME_MM
     in_camera = Pose(rotation, np.array([0, 0, distance])).apply(shape.instance(coefficients))
     in_camera[:, 2] = np.maximum(in_camera[:, 2], 0.1)
-    points, sides = (
-        Camera(distance, distance, 0, 0).project(in_camera),
-        _PATCH_SIDE * distance / in_camera[:, 2],
-    )
+    points = Camera(distance, distance, 0, 0).project(in_camera)
+    sides = _PATCH_SIDE * distance / in_camera[:, 2]
     parts = []
     for at, visible in enumerate((shape.facing(rotation) > 0.5).tolist()):
         likeness = templates.directions[at] @ rotation[2] if templates and visible else np.zeros(1)
@@ -84,8 +83,9 @@ def synthesize(shape: ShapeModel, templates: Templates | None, settings: Setting
 def cut_templates(dataset: Dataset, category: str, shape: ShapeModel) -> Templates | None:
     """From the labelled objects and their mirror images. None if no object has a pose."""
     from partlift.shape.fitting import Frames, solve  # The server starts without the compiler that it needs.
+    from partlift.shape.observations import POSED
 
-    posed = [(photo, label) for photo, label in dataset.objects(category) if (label.flags > 0).sum() >= 4]
+    posed = [each for each in dataset.objects(category) if np.count_nonzero(each[1].flags) >= POSED]
     posed = posed[:: 1 + len(posed) // _MOST_OBJECTS]
     if not posed:
         return None
@@ -97,8 +97,9 @@ def cut_templates(dataset: Dataset, category: str, shape: ShapeModel) -> Templat
     samples: list[list[tuple[Array, Pixels]]] = [[] for _ in shape.mean]
     for at, (photo, _) in enumerate(posed):
         pixels, tilt_deg = photos.load(photo).pixels, view_angles_deg(views[at])[2]
+        cells_per_px = np.full(2, 1 / (_PATCH_SIDE * fits.scale_px[at]))
         for landmark in np.flatnonzero(flags[at] == VISIBLE).tolist():
-            patch = _patch(pixels, points[at, landmark], _PATCH_SIDE * fits.scale_px[at], tilt_deg)
+            patch = Window(points[at, landmark], cells_per_px, (1, 1), tilt_deg).cut(pixels, _PATCH_PX)
             samples[landmark].append((views[at, 2], patch))
             if shape.mirror is not None:
                 samples[shape.mirror[landmark]].append((views[at, 2] * (1, -1, 1), patch[:, ::-1]))
@@ -115,15 +116,6 @@ def cut_templates(dataset: Dataset, category: str, shape: ShapeModel) -> Templat
             patches[:, mixture, landmark] = mean, looks[members][typical]
             directions[landmark, mixture] = sight / (np.linalg.norm(sight) + 1e-9)
     return Templates(directions, patches)
-
-
-def _patch(pixels: Pixels, centre: Array, side_px: float, tilt_deg: float) -> Pixels:
-    """Upright, and sampled at twice the size so that shrinking it does not alias."""
-    size = 2 * _PATCH_PX
-    warp = cv2.getRotationMatrix2D(tuple(map(float, centre - 0.5)), -float(tilt_deg), size / side_px)
-    warp[:, 2] += size / 2 - centre
-    large = cv2.warpAffine(pixels, warp, (size, size), borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(large, (_PATCH_PX, _PATCH_PX), interpolation=cv2.INTER_AREA)
 
 
 def _clusters(sights: Array) -> list[Array]:

@@ -14,16 +14,14 @@ _NICENESS = 10
 
 
 def main(task: str, root: str) -> None:
-    if hasattr(
-        os, "nice"
-    ):  # Before any library starts a thread, as a thread keeps the priority it began with.
+    # Before any library starts a thread, as a thread keeps the priority it began with.
+    if hasattr(os, "nice"):
         os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends its jobs.
     arguments = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_exit_at_end_of, args=[os.dup(0)], daemon=True).start()
-    os.dup2(
-        os.open(os.devnull, os.O_RDONLY), 0
-    )  # On Windows, a library hangs on loading while stdin is read.
+    # On Windows, a library hangs on loading while stdin is read.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     channel, sending = os.fdopen(os.dup(1), "w"), threading.Lock()
     os.dup2(2, 1)  # What libraries print must not pass for a message.
 

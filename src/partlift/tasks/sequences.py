@@ -23,9 +23,8 @@ def sequences(paths: Sequence[Path]) -> list[list[int]]:
     for named in folders.values():
         runs = list(named.values())
         lengths = [len(run) for run in runs for _ in run]
-        stamped = any(
-            re.search(r"\d\.$", name) for name in named
-        )  # Seconds, whose last number is a fraction.
+        # Names that are times in seconds, whose last number is a fraction.
+        stamped = any(re.search(r"\d\.$", name) for name in named)
         apart = statistics.median(lengths) >= _SHORTEST and not stamped
         found += runs if apart else [[index for run in runs for index in run]]
     return [sorted(run, key=lambda index: natural_key(paths[index].name)) for run in found]

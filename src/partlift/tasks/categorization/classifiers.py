@@ -81,18 +81,13 @@ def fit(setting: Setting, mix: Array, mixed: Array, classes: Array, weights: Arr
     if setting.classifier == "svm" and len(present) > 1:
         from sklearn.svm import SVC
 
-        kernel, weights = (
-            _kernel(mixed, setting.gamma).astype(float),
-            balanced(classes, weights) * len(classes),
-        )
-        for each in present[: 1 if len(present) == 2 else None]:
-            machine = SVC(C=setting.penalty, kernel="precomputed", tol=0.01).fit(
-                kernel, classes == each, weights
-            )
-            coefficients[machine.support_, each], intercepts[each] = (
-                machine.dual_coef_[0],
-                machine.intercept_[0],
-            )
+        kernel = _kernel(mixed, setting.gamma).astype(float)
+        weights = balanced(classes, weights) * len(classes)
+        for each in present[:1] if len(present) == 2 else present:  # Of two, one is the other negated.
+            machine = SVC(C=setting.penalty, kernel="precomputed", tol=0.01)
+            machine.fit(kernel, classes == each, weights)
+            coefficients[machine.support_, each] = machine.dual_coef_[0]
+            intercepts[each] = machine.intercept_[0]
         if len(present) == 2:
             first, second = present
             coefficients[:, second], intercepts[second] = -coefficients[:, first], -intercepts[first]

@@ -32,9 +32,8 @@ logger = logging.getLogger(__name__)
 MOST_OBJECTS = 6000  # A kernel between all training views has to fit in memory.
 _FEWEST_OBJECTS = 3
 _MERGED = "object"
-_CUBOID_ERROR = (
-    0.015  # Of the box's longer side: the median misfit under which 8 landmarks are a box's corners.
-)
+# Of the box's longer side: the median misfit under which 8 landmarks are a box's corners.
+_CUBOID_ERROR = 0.015
 _GOOD_SPREAD, _WORST_SPREAD = 0.025, 0.06  # A detector's error on new views, as a share of the box.
 
 
@@ -186,7 +185,7 @@ def _teachable(dataset: Dataset, options: CategorizeOptions) -> list[Category]:
                 f"needs at least {_FEWEST_OBJECTS}. Label more, or name the others with --category."
             )
     transfers = options.classifier == "nn" and options.pose in ("agnostic", "synthesis")
-    if len(used) < 2 - transfers:
+    if len(used) < (1 if transfers else 2):
         raise InputError(
             f"{dataset.source}: telling categories apart needs objects of at least 2, and it has "
             f"{len(used)}. Give each kind its own category. For landmark transfer alone, use --pose "

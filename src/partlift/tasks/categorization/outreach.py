@@ -25,9 +25,7 @@ from partlift.tasks.label_fits import fitted, reread
 
 _LARGEST_TURN_DEG = 45.0  # Beyond this, too much of a view is made up.
 _REACH_DEG = 35.0  # Past the nearest labelled azimuth. Less than a turn, to leave a choice of sources.
-_DOUBT_DEG = (
-    50.0  # Likewise, for readings. It allows for a detector whose azimuths lean to the labelled ones.
-)
+_DOUBT_DEG = 50.0  # Likewise, for readings. A detector's azimuths lean to the labelled ones.
 _COVERED_DEG = 4.0  # An azimuth needs no help if some object is seen from so near it.
 _SOURCES = 0.25  # The share of the objects, the nearest in azimuth, from which a new view may come.
 _MOST = 300
@@ -64,10 +62,8 @@ def readings(found: Detection, category: Category, shape: ShapeModel, in_fringe:
 
 def planned_turns(azimuths_deg: Array, symmetry: int, rng: np.random.Generator) -> list[tuple[int, float]]:
     """Objects, and the azimuth to add to each, that fill the fringe as densely as the labelled azimuths."""
-    gaps, wanted = (
-        _gaps(azimuths_deg, 360 // symmetry),
-        np.flatnonzero(fringe(azimuths_deg, _REACH_DEG, 360 // symmetry)),
-    )
+    period = 360 // symmetry
+    gaps, wanted = _gaps(azimuths_deg, period), np.flatnonzero(fringe(azimuths_deg, _REACH_DEG, period))
     covered = (np.abs(gaps).min(1) <= _COVERED_DEG).sum()
     count = min(round(len(azimuths_deg) * len(wanted) / max(covered, len(wanted))), _MOST)
     plan = []
@@ -86,9 +82,9 @@ def synthesized_photos(
 ) -> list[Photo]:
     """Labelled photos, held in memory, from the azimuths that `poses` lack. Each keeps its `extra`."""
     posed = [(photo, label, found) for (photo, label), found in poses.items() if found and found.viewpoint]
-    upright_turns = int((shape.turns[:, 2, 2] > 0.5).sum())
+    symmetry = int((shape.turns[:, 2, 2] > 0.5).sum())
     azimuths_deg = np.array([found.viewpoint.azimuth for _, _, found in posed if found.viewpoint])
-    plan = planned_turns(azimuths_deg, upright_turns, np.random.default_rng(seed))
+    plan = planned_turns(azimuths_deg, symmetry, np.random.default_rng(seed))
 
     def synthesized(index: int) -> Photo:
         source, added_deg = plan[index]

@@ -22,10 +22,8 @@ FACES = ("front", "left", "top")  # The renderer fills each that is hidden from 
 # A picture's side in cells, for HOG and for a network. They shrink as an object needs more of them.
 _BOX_CELLS, _VIEW_CELLS, _FACE_CELLS, _WARP_CELLS = (12, 16), (12, 8), (8, 5), (8, 6)
 _MARGIN = 0.06  # Of the box, on each side, so that the object's outline is in the picture.
-_LAYOUT_CELLS, _LAYOUT_CHANNELS = (
-    4,
-    144,
-)  # A network's layout is cut down to these, which bounds the model file.
+# A network's layout is cut down to these, which bounds the model file.
+_LAYOUT_CELLS, _LAYOUT_CHANNELS = 4, 144
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,10 +15,8 @@ from partlift.tasks.categorization.representations import Describer
 from partlift.tasks.categorization.subjects import Subject
 
 SHORTLIST = 20
-_RIVALS, _OF_EACH = (
-    5,
-    2,
-)  # So many of the nearest categories have so many places each, to give an SVM a choice.
+# So many of the nearest categories have so many places each, to give an SVM a choice.
+_RIVALS, _OF_EACH = 5, 2
 
 
 def shortlist(distances: Array, classes: Array) -> Array:

@@ -107,18 +107,13 @@ class Study:
             views, owners = views[np.unique(owners, return_index=True)[1]], rows
         setting, distances = test.shortlisting or choice.setting, views.distances(views)
         mix = classifiers.mix_of(setting, distances.mean(axis=(2, 3)))
-        mixed, classes, count = (
-            np.tensordot(mix, distances, 2),
-            lessons.classes[owners],
-            len(lessons.categories),
-        )
+        mixed = np.tensordot(mix, distances, 2)
+        classes, count = lessons.classes[owners], len(lessons.categories)
         classifier = classifiers.fit(setting, mix, mixed, classes, self._weights[owners], count)
         if setting.classifier == "svm":
             support = np.flatnonzero(classifier.coefficients.any(1))
-            views, classifier = (
-                replace(views, landmarks=views.landmarks[:, :0])[support],
-                classifier.kept(support),
-            )
+            views = replace(views, landmarks=views.landmarks[:, :0])[support]
+            classifier = classifier.kept(support)
         return Stored(
             categories=lessons.categories,
             merged=lessons.merged,
