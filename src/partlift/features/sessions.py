@@ -1,9 +1,15 @@
 """Running an ONNX graph on the device that the user chose."""
 
-import onnxruntime
+import os
 
 from partlift.errors import InputError
 from partlift.options import RuntimeOptions
+
+# Its official builds report their use to Microsoft, from the moment that they are imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # For a program that imported it first, and for older Windows builds.
 
 PROVIDERS: dict[str, tuple[str, dict[str, str]]] = {
     "cpu": ("CPUExecutionProvider", {}),
