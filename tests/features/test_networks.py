@@ -7,6 +7,8 @@ from scipy.special import erf, softmax
 from partlift import features
 from partlift.errors import InputError
 from partlift.features import dinov2, networks
+from partlift.features.graph import Graph
+from partlift.features.sessions import session
 from partlift.features.weights import UnreachableWeightsError
 from partlift.options import RuntimeOptions
 from partlift.render import scenes
@@ -89,3 +91,19 @@ def test_other_weights_are_refused(offline, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(b"something else")
     with pytest.raises(InputError, match="does not hold the weights of facebook/dinov2-small"):
         features.load("dinov2", RuntimeOptions(weights=tmp_path))
+
+
+def test_a_cache_that_cannot_be_written_is_named(monkeypatch):
+    def read_only(*_, **__):
+        raise PermissionError(13, "Permission denied", "the-cache")
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", read_only)
+    with pytest.raises(UnreachableWeightsError, match=r"the-cache.*HF_HOME"):
+        RELEASE.locate(None)
+
+
+def test_a_shape_in_32_bit_integers_makes_a_valid_graph():
+    graph = Graph(int8=False)
+    flat = graph.op("Reshape", graph.input("x", [2, 2]), np.array([-1], np.int32))
+    opened = session(graph.serialized(flat), RuntimeOptions(threads=1))
+    assert opened.run(None, {"x": np.eye(2, dtype=np.float32)})[0].tolist() == [1, 0, 0, 1]

@@ -56,6 +56,7 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
     def _constant(self, value: Array) -> str:
-        value = value.astype(np.float32) if value.dtype.kind == "f" else value
+        if value.dtype != np.int8:  # Shapes and axes must have 64 bits, and NumPy 1 on Windows gives them 32.
+            value = value.astype(np.float32 if value.dtype.kind == "f" else np.int64)
         self._constants.append(numpy_helper.from_array(value, f"constant{len(self._constants)}"))
         return self._constants[-1].name

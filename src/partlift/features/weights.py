@@ -10,7 +10,7 @@ _FILE = "model.safetensors"
 
 
 class UnreachableWeightsError(InputError):
-    """The hub could not be reached, and the weights are not in its cache."""
+    """The weights are not in the hub's cache, and could not be fetched into it."""
 
 
 @dataclass(frozen=True)
@@ -43,5 +43,8 @@ class Release:
         try:
             return Path(hf_hub_download(self.repository, _FILE, revision=self.revision))
         except Exception as error:  # The client's releases raise the errors of different HTTP libraries.
-            message = f"{self.repository} could not be fetched ({type(error).__name__}). {self._remedy}"
+            reason, remedy = type(error).__name__, self._remedy
+            if isinstance(error, OSError) and error.filename:  # As with a read-only home folder.
+                reason, remedy = str(error), "Set HF_HOME to a folder that can be written."
+            message = f"{self.repository} could not be fetched ({reason}). {remedy}"
             raise UnreachableWeightsError(message) from error
