@@ -6,11 +6,14 @@ import socket
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import psutil
+import pytest
 
 import partlift
 from partlift.cli import main
+from partlift.tasks.connection import connected
 
 
 def test_a_local_cluster_that_loses_a_worker_writes_what_one_process_does(
@@ -55,3 +58,10 @@ def test_an_address_that_does_not_answer_is_an_error_at_once(trucks, truck_file,
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         assert main(["detect", str(truck_file), str(trucks[1].source), "--cluster", address]) == 2
     assert "ray start --head" in capsys.readouterr().err
+
+
+def test_a_ray_that_may_not_stay_on_loopback_is_not_started(monkeypatch):
+    other = SimpleNamespace(__version__="2.610.0", is_initialized=lambda: False)
+    monkeypatch.setitem(sys.modules, "ray", other)
+    with pytest.raises(partlift.InputError, match=r'2\.610\.0.*pip install "ray=='), connected("local", 1):
+        pass

@@ -15,6 +15,7 @@ from partlift.extras import require
 
 logger = logging.getLogger(__name__)
 
+_CONFINABLE = "2.61"  # The release whose source `confined` was checked against; pyproject.toml asks for it.
 _ANSWER_SECONDS = 10
 _LOCAL_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Whatever the system, this makes loopback the node's address.
@@ -33,9 +34,10 @@ def connected(address: str, cores: int) -> Iterator[Any]:
     with ExitStack() as stack:
         settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         if address == "local":
-            stack.enter_context(confined())
+            stack.enter_context(confined(ray.__version__))
             settings |= {"num_cpus": cores, "include_dashboard": False}
-            settings |= {"object_store_memory": _OBJECT_STORE_BYTES}
+            # If it found a TPU, it would ask Google's metadata address about it.
+            settings |= {"object_store_memory": _OBJECT_STORE_BYTES, "resources": {"TPU": 0}}
         # Ray prints its notices to stdout, where the results may be going.
         stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _remark))
         stack.callback(ray.shutdown)
@@ -46,6 +48,8 @@ def connected(address: str, cores: int) -> Iterator[Any]:
             ray.init(address, **settings)
         except Exception as error:  # A wrong address shows as any of several types.
             remedy = "Give `local`, or the HOST:PORT that `ray start --head` printed."
+            if address == "local":
+                remedy = "Leave the option out to run without Ray."
             raise InputError(f"--cluster {address}: {str(error).strip().rstrip('.')}. {remedy}") from error
         yield ray
 
@@ -56,13 +60,18 @@ def _remark(notice: dict[str, Any], ignore_prefix: bool) -> None:
 
 
 @contextmanager
-def confined() -> Iterator[None]:
+def confined(version: str) -> Iterator[None]:
     """Ray's processes that start within the block listen on loopback alone, and call nobody.
 
     Ray has no option for either. Given loopback as its address, it swaps in the machine's own. And with the
     dashboard and the statistics off it still starts their server, which asks the cloud metadata addresses
-    where it is running. A Ray that has renamed what is patched here raises an error before it starts.
+    where it is running. Another release could keep the private names patched here and do either elsewhere.
     """
+    if not version.startswith(f"{_CONFINABLE}."):
+        raise InputError(
+            f"--cluster local can keep only Ray {_CONFINABLE} off the network, and this is {version}. "
+            f'Run pip install "ray=={_CONFINABLE}.*", or give the HOST:PORT of a cluster of your own.'
+        )
     constants, node = (importlib.import_module(f"ray._private.{name}") for name in ("ray_constants", "node"))
     with (
         mock.patch.dict(os.environ, _LOCAL_ENVIRONMENT),

@@ -46,11 +46,10 @@ class Jobs:
         draw, mesh = self.draw, self.mesh
         names = outputs.output_paths(self.names()) if draw or mesh else itertools.repeat(Path(), len(self))
         for place, (source, name) in enumerate(zip(self.sources, names, strict=True), 1):
+            suffix = ".jpg" if isinstance(source, Photo) else ".mp4"
             yield Job(
                 source,
-                Path(draw, name.with_suffix(".jpg" if isinstance(source, Photo) else ".mp4"))
-                if draw
-                else None,
+                Path(draw, name.with_suffix(suffix)) if draw else None,
                 Path(mesh, name.with_suffix(".glb")) if mesh else None,
                 _FRAME_IDS * place * (len(self) > 1),
             )
