@@ -4,6 +4,7 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -28,7 +29,7 @@ def with_exif(path, tags=(), orientation=1, size=(300, 200)):
     return path
 
 
-@pytest.mark.parametrize("suffix", ["JPG", "png", "webp", "tif"])
+@pytest.mark.parametrize("suffix", ["JPG", "png", "webp", "tif", "avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_turned_photo_is_upright_as_a_path_and_as_an_image(tmp_path, suffix, orientation):
     path = with_exif(tmp_path / f"фото 1.{suffix}", orientation=orientation, size=(48, 32))
@@ -89,6 +90,18 @@ def test_every_kind_of_pixel_becomes_rgb(tmp_path, image, suffix, colour):
     assert np.allclose(pixels, colour, atol=1)
 
 
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("bits", [10, 12, 16])
+def test_deep_colour_keeps_its_brightness(tmp_path, suffix, bits):
+    levels = np.rint(BLOCKS[..., ::-1] / 255 * (2**bits - 1)).astype(np.uint16)
+    path = tmp_path / f"a.{suffix}"
+    path.write_bytes(cv2.imencode(path.suffix, levels)[1].tobytes())
+    assert np.array_equal(photos.load(path).pixels, BLOCKS)
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError):
+        photos.load(path)
+
+
 def test_arrays():
     for array in (BLOCKS, BLOCKS / 255, BLOCKS.astype(int), BLOCKS.astype(np.uint16) * 257):
         assert np.array_equal(photos.load(array).pixels, BLOCKS)
@@ -138,3 +151,12 @@ def test_a_photo_cut_short_is_our_error(kind, share):
     content = file.getvalue()[: 1 + int(share * file.tell())]
     with pytest.raises(InputError, match="cut"):
         photos.load(Photo(1, "cut", Path("cut"), 0, 0, embedded=content))
+
+
+def test_a_turned_tiff_of_deep_colour_is_turned_once(tmp_path):
+    tags = {256: 48, 257: 32, 258: 16, 259: 1, 262: 2, 273: 0, 274: 6, 277: 3, 278: 32, 279: BLOCKS.size * 2}
+    tags[273] = 14 + 12 * len(tags)  # The pixels follow the one directory.
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    head = b"II*\0" + struct.pack("<IH", 8, len(tags)) + entries + bytes(4)
+    (tmp_path / "a.tif").write_bytes(head + np.rint(BLOCKS / 255 * 4095).astype("<u2").tobytes())
+    assert np.array_equal(photos.load(tmp_path / "a.tif").pixels, np.rot90(BLOCKS, -1))

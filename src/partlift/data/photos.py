@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import cv2
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 
 from partlift.arrays import Array, Pixels
 from partlift.data import limits
@@ -171,11 +171,22 @@ def _metadata(image: Image.Image) -> tuple[Orientation, dict[int, Any]]:
 
 def _decode(image: Image.Image) -> tuple[Pixels, Camera | None]:
     orientation, tags = _metadata(image)
-    if image.mode[0] not in "IF":  # Converting these would clip them at 255.
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        image = image if image.mode == mode else image.convert(mode)
-    pixels = orientation.pixels(_from_array(_array(image)))
+    pixels = orientation.pixels(_from_array(_levels(image)))
     return pixels, camera_from_exif(tags, pixels.shape[1], pixels.shape[0])
+
+
+def _levels(image: Image.Image) -> Array:
+    """The picture's numbers at their full depth, as grey, RGB or RGBA."""
+    if isinstance(image, ImageFile.ImageFile) and image.fp and "RGB;16" in str(image.tile[:1]):
+        # Pillow keeps the high byte of each colour, which leaves a 12-bit camera's photo nearly black.
+        image.fp.seek(0)
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
+        if (deep := cv2.imdecode(np.frombuffer(image.fp.read(), np.uint8), flags)) is not None:
+            return deep[..., ::-1]
+    if image.mode[0] in "IF":  # Converting these would clip them at 255.
+        return _array(image)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    return _array(image if image.mode == mode else image.convert(mode))
 
 
 def _array(image: Image.Image) -> Array:
