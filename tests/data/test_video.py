@@ -40,11 +40,25 @@ def test_uneven_times_and_odd_sizes_survive(tmp_path, suffix):
     assert video.is_animation(path) == (suffix == "gif")
 
 
+@pytest.mark.skipif(not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write it")
 @pytest.mark.parametrize("turns", range(4))
 def test_rotation_metadata(tmp_path, turns):
     path = encode(tmp_path / "a.mp4", [picture()] * 3, lambda stream: stream.set_display_rotation(90 * turns))
     for frame in video.frames(path):
         assert np.abs(frame.pixels.astype(int) - np.rot90(picture(), turns)).mean() < 4
+
+
+def test_frames_that_the_decoder_holds_back_keep_their_times(tmp_path):
+    ticks = [0, 1, 2, 3, 7, 20]
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("libx264", 10)
+        stream.width, stream.height = 64, 48
+        for tick in ticks:
+            frame = av.VideoFrame.from_ndarray(picture(), format="rgb24")
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    assert [10 * frame.time for frame in video.frames(tmp_path / "a.mkv")] == pytest.approx(ticks)
 
 
 def test_wide_pixels_are_made_square(tmp_path):

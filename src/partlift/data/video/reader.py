@@ -50,13 +50,16 @@ def frames(source: PathLike | Video) -> Generator[Frame, None, None]:
     """Every frame that can be decoded. A damaged stretch is skipped with a warning."""
     with _opened(source) as (path, container, stream):
         step = 1 / float(stream.average_rate or stream.guessed_rate or _USUAL_RATE)
-        index, time, origin, orientation = -1, 0.0, None, Orientation()
+        index, time, orientation = -1, 0.0, Orientation()
+        origin: Any = None
         faults: list[str] = []
         for index, frame in enumerate(_decoded(container, stream, faults)):
             expected = time + step if index else 0.0
-            if frame.time is not None and (origin is None or frame.time - origin <= time):
-                origin = frame.time - expected  # The first frame, or a clock that was reset by joining clips.
-            time = expected if frame.time is None else frame.time - origin
+            # Not `frame.time`: PyAV 14 gives no time base to the frames that the decoder held back.
+            stamp = None if frame.pts is None else float(frame.pts * stream.time_base)
+            if stamp is not None and (origin is None or stamp - origin <= time):
+                origin = stamp - expected  # The first frame, or a clock that was reset by joining clips.
+            time = expected if stamp is None else stamp - origin
             orientation = _orientation(frame) or orientation
             pixels = _square(frame.to_ndarray(format="rgb24"), stream.sample_aspect_ratio)
             yield Frame(index, time, orientation.pixels(pixels))
