@@ -169,3 +169,13 @@ def test_a_point_is_never_dropped_in_silence(tmp_path):
     task = {"data": {"image": "a.jpg"}, "annotations": [{"result": [point(None, 1)]}]}
     with pytest.raises(InputError, match="not a number"):
         formats.read(save(tmp_path / "t.json", task))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_imglab_declares_latin_1_whatever_it_writes(tmp_path, encoding):
+    path = photo(tmp_path / "café.jpg")
+    box = "<box top='0' left='0' width='9' height='9'><label>à</label><part name='é' x='1' y='2'/></box>"
+    text = f"<dataset><images><image file='café.jpg'>{box}</image></images></dataset>"
+    (tmp_path / "a.xml").write_text(f"<?xml version='1.0' encoding='ISO-8859-1'?>{text}", encoding=encoding)
+    dataset = formats.read(tmp_path / "a.xml")
+    assert (dataset.photos[0].path, objects(dataset)) == (path, [("à", {"é": (1, 2, 2)})])
