@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from partlift import files
@@ -24,3 +26,19 @@ def test_an_input_is_known_under_another_name(tmp_path):
 def test_a_folder_is_not_a_file_to_write(tmp_path):
     with pytest.raises(InputError, match="is a folder"):
         files.require_writable(tmp_path)
+
+
+def test_files_are_told_apart_on_a_drive_that_does_not_number_them(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", lambda _: os.stat_result([0] * 10))
+        files.refuse_overwrite(tmp_path / "a.json", [tmp_path / "b.json"])
+        with pytest.raises(InputError, match="also an input"):
+            files.refuse_overwrite(tmp_path / "a.json", [tmp_path / "a.json"])
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "result.json"
+    path.touch(0o600)
+    before = path.stat().st_mode
+    files.write_bytes(path, b"new")
+    assert path.stat().st_mode == before

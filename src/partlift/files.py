@@ -2,8 +2,9 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -33,6 +34,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):  # A private file stays private.
+            shutil.copymode(target, scratch)
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
@@ -59,9 +62,10 @@ def refuse_overwrite(outputs: PathLike | Iterable[PathLike], inputs: Iterable[Pa
             raise InputError(f"{output} is also an input, and would be overwritten. Choose another output.")
 
 
-def _identity(path: PathLike) -> tuple[int, int] | None:
+def _identity(path: PathLike) -> tuple[int, int] | str | None:
     try:
         status = os.stat(path)  # noqa: PTH116 (Path would take "" for the current folder)
     except (OSError, ValueError):
         return None
-    return status.st_dev, status.st_ino
+    # A file system that does not number its files, as some network drives on Windows, gives 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(os.path.realpath(path))

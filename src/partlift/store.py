@@ -107,4 +107,5 @@ def read(path: PathLike, kind: str) -> Contents:
 
 
 def load(path: PathLike, kind: str, stored_type: type[Stored]) -> Stored:
+    """The inverse of `save`."""
     return read(path, kind).decoded(stored_type)

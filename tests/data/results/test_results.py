@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import math
 
@@ -100,3 +101,11 @@ def test_results_never_replace_an_input(tmp_path, to, output):
     with pytest.raises(InputError, match="also an input"):
         results.write([detection()], tmp_path / output, to, inputs=[labels])
     assert labels.read_text() == "rows"
+
+
+def test_csv_on_a_windows_pipe_keeps_its_names_and_its_line_ends(monkeypatch):
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n", write_through=True)
+    monkeypatch.setattr("sys.stdout", pipe)
+    results.write([detection(file_name="фото.jpg")], None, "csv")
+    _, row = pipe.buffer.getvalue().decode().splitlines()
+    assert row.startswith("фото.jpg,")

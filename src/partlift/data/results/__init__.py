@@ -1,5 +1,6 @@
 """Result files: a COCO results list, JSON Lines, CSV, or KITTI labels."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable
@@ -42,6 +43,9 @@ def write(
     to = format_for(path, to)
     writer = {"csv": table.write, "jsonl": lines.write}.get(to, _write_json)
     if path is None:
+        if to == "csv" and isinstance(sys.stdout, io.TextIOWrapper):
+            # Windows would use its code page, and double each \r.
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
         writer(detections, sys.stdout)
     elif to == "kitti":
         kitti.write(detections, Path(path), photos, inputs)
