@@ -7,6 +7,7 @@ import numpy as np
 
 from partlift.arrays import Array, Points2D, Points3D
 
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # Its name in OpenCV 4, and in 5.
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-6)
 
 
@@ -43,7 +44,7 @@ class Camera:
         plane = (points_px - (self.cx, self.cy)) / (self.fx, self.fy)
         if any(self.distortion):
             flat = np.array(points_px, float).reshape(-1, 1, 2)
-            plane = cv2.undistortPoints(
-                flat, self.matrix, np.array(self.distortion), criteria=_UNDISTORT_UNTIL
+            plane = _undistort(
+                flat, self.matrix, np.array(self.distortion), R=None, P=None, criteria=_UNDISTORT_UNTIL
             ).reshape(plane.shape)
         return np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)
