@@ -8,6 +8,7 @@ from partlift.geometry import boxes
 from partlift.options import TrainOptions
 from partlift.parts.grids import Grids
 from partlift.progress import silent
+from partlift.training.sources import loose_photos
 from partlift.training.views import folders, walk
 from partlift.training.views.study import Study
 from tests import turntable
@@ -30,6 +31,15 @@ def test_the_object_is_found_without_a_label(frames):
         :, ::-1
     ]
     assert boxes.iou(frames[0].box, boxes.around(shown)) > 0.6
+
+
+def test_a_background_that_is_cut_short_is_left_out(tmp_path, caplog):
+    [album] = folders.read(turntable.write(tmp_path / "box", [0, 90]))
+    cut = turntable.write(tmp_path / "rooms", [0, 90], pattern=1) / "0.png"
+    cut.write_bytes(cut.read_bytes()[:2000])
+    study = Study([album], loose_photos(cut.parent), Grids(features.load("hog")), TrainOptions(), silent)
+    assert [photo.path.name for photo in study.backgrounds()] == ["1.png"]
+    assert "0.png" in caplog.text
 
 
 def test_an_uneven_clockwise_walk_is_measured(frames):

@@ -100,17 +100,16 @@ class Study:
         self._glimpses: dict[Photo, _Glimpse | None] = {}
         for album in steps(albums, "Finding the objects", progress):
             self._sample(album)
-        self.backgrounds = some(backgrounds, max(round(options.effort * _MOST_BACKGROUNDS), 8), self._rng)
-        looked_at = steps(self.backgrounds, "Looking at the backgrounds", progress)
-        self._empty = [
-            grids.under(whole_window(photo.frame), pixels).astype(np.float16)
-            for photo, pixels in _decoded(looked_at if self.backgrounds else ())
-        ]
+        backgrounds = some(backgrounds, max(round(options.effort * _MOST_BACKGROUNDS), 8), self._rng)
+        looked_at = steps(backgrounds, "Looking at the backgrounds", progress)
+        self._empty = {
+            photo: grids.under(whole_window(photo.frame), pixels).astype(np.float16)
+            for photo, pixels in _decoded(looked_at if backgrounds else ())
+        }
         self._sampled = [each for each in self._glimpses.values() if each]
         seen = [grid for each in self._sampled for grid in (each.features, each.features, each.glance)]
-        self.embedding = (
-            earlier.embedding if earlier else Embedding.fit(self._cells([*seen, *self._empty]), _CHANNELS)
-        )
+        seen += self._empty.values()
+        self.embedding = earlier.embedding if earlier else Embedding.fit(self._cells(seen), _CHANNELS)
 
     def walkaround(self, album: Album) -> tuple[Specimen, ...]:
         """The walk-around's objects alone, so that a badly filmed one is refused before the long work."""
@@ -121,9 +120,9 @@ class Study:
         missed = sum(map(len, self._chosen[album])) - len(walkaround) - sum(map(len, instances))
         return Kind(album, walkaround, instances, missed)
 
-    def empty(self) -> list[Array]:
-        """The embedded features (rows, columns, channels) of each background photo."""
-        return [self.embedding(grid) for grid in self._empty]
+    def backgrounds(self) -> dict[Photo, Array]:
+        """The embedded features (rows, columns, channels) of each background photo that could be read."""
+        return {photo: self.embedding(grid) for photo, grid in self._empty.items()}
 
     def finder(self, kinds: Sequence[Kind]) -> Finder:
         """What tells any category's cells from their surroundings' and the backgrounds'."""
@@ -135,7 +134,7 @@ class Study:
         labelled = [labelled[index] for index in self._rng.permutation(len(labelled))[: 4 * _SAMPLE]]
         labelled += [(self.embedding(each.glance), each.glance_mask) for each in self._sampled]
         cells = self._cells([np.dstack(pair) for pair in labelled])
-        if empty := self.empty():
+        if empty := list(self.backgrounds().values()):
             cells = np.vstack([cells, np.pad(self._cells(empty), ((0, 0), (0, 1)))])
         fitted = LogisticRegression(C=_FINDER_SOFTNESS, class_weight="balanced", tol=1e-3)
         fitted.fit(cells[:, :-1], cells[:, -1] > 0.5)

@@ -85,10 +85,8 @@ def gathered(
             with serial_blas():
                 walks[category] = walk.estimate(frames[category], album.folder)
     kinds = {category: study.kind(album, frames.get(category, ())) for category, album in categories.items()}
-    empty = dict(zip(study.backgrounds, study.empty(), strict=True))
-    return Footage(
-        kinds, walks, study.finder(list(kinds.values())), empty, grids, options, runtime, progress, earlier
-    )
+    finder = study.finder(list(kinds.values()))
+    return Footage(kinds, walks, finder, study.backgrounds(), grids, options, runtime, progress, earlier)
 
 
 def model_of(footage: Footage, heads: tuple[Head, ...]) -> Model:
