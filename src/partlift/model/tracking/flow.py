@@ -1,4 +1,4 @@
-"""Following points from one frame to the next by optical flow (Lucas and Kanade 1981)."""
+"""Following points from one frame to the next by optical flow."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,9 @@ import numpy as np
 
 from partlift.arrays import Array, Box, Pixels, Points2D
 from partlift.geometry import boxes
+from partlift.matching import optical_flow
 
-_WINDOW_PX = 13
+_WINDOW_PX = (13, 13)
 _REACH_PX = 40  # How far from its hint a point is looked for.
 _RETURN_PX = 1.0  # A point that is followed there and back must come home within this.
 _LEAST_CORRELATION = 0.6  # Of a point's surroundings before and after.
@@ -56,28 +57,14 @@ class Flow:
         before, after, start = self.before[region], self.after[region], start - low
         if not before.size:
             return points, np.zeros(len(points), bool)
-        end, found = _lucas_kanade(before, after, start, start + shift)
-        back, returned = _lucas_kanade(after, before, end, end - shift)
+        end, found = optical_flow.follow(before, after, start, start + shift, _RETURN_PX, winSize=_WINDOW_PX)
         alike = (_patches(before, start) * _patches(after, end)).sum(axis=1) > _LEAST_CORRELATION
-        good = found & returned & alike & (np.linalg.norm(back - start, axis=1) < _RETURN_PX)
-        return (end + low + 0.5) / self.zoom, good
+        return (end + low + 0.5) / self.zoom, found & alike
 
     def _region(self, points: Points2D, margin: int) -> tuple[Array, tuple[slice, slice]]:
         span = [points.min(axis=0) - margin, points.max(axis=0) + margin]
         low, high = np.clip(span, 0, self.after.shape[::-1]).astype(int)
         return low, np.s_[low[1] : high[1], low[0] : high[0]]
-
-
-def _lucas_kanade(first: Array, second: Array, points: Points2D, hints: Points2D) -> tuple[Points2D, Array]:
-    ends, found, _ = cv2.calcOpticalFlowPyrLK(
-        first,
-        second,
-        points.astype(np.float32),
-        hints.astype(np.float32),
-        winSize=(_WINDOW_PX, _WINDOW_PX),
-        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-    )
-    return ends.reshape(-1, 2), found.ravel() > 0
 
 
 def _patches(grey: Array, points: Points2D) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from partlift.arrays import Array, Points2D
 from partlift.data import photos
-from partlift.matching import dense
+from partlift.matching import dense, optical_flow
 from partlift.parts import resemblance
 from partlift.parts.foreground import moments, own_cells
 from partlift.parts.windows import Window, cell_centres
@@ -20,6 +20,7 @@ _RADIUS_PX, _PICTURE_PX = 64, 272  # Of the object and of its picture, where mat
 _KNOWS_CONTEXT = 0.3  # The cosine between neighbouring cells, which networks exceed.
 _ROUND_TRIP_PX = 0.5
 _LEAST_TEXTURE = 2e-3  # OpenCV's least eigenvalue. Below it a patch slides along its edge.
+_FLOW: dict[str, Any] = {"winSize": (15, 15), "maxLevel": 1, "minEigThreshold": _LEAST_TEXTURE}
 
 
 class Matches(NamedTuple):
@@ -87,26 +88,12 @@ class Frames:
         return resemblance.resemblances(self._grids, self.masks, self.points)
 
     def _sharpened(self, a: int, b: int, here: Points2D, there: Points2D) -> tuple[Points2D, Array]:
-        def tracked(source: int, target: int, starts: Array, guesses: Array) -> tuple[Array, Array]:
-            ends, found, _ = cv2.calcOpticalFlowPyrLK(
-                self._pictures[source],
-                self._pictures[target],
-                starts,
-                guesses.copy(),
-                winSize=(15, 15),
-                maxLevel=1,
-                flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-                minEigThreshold=_LEAST_TEXTURE,
-            )
-            return ends, found.ravel() > 0
-
         if not len(here):
             return there, np.zeros(0, bool)
         middle = (_PICTURE_PX - 1) / 2
         starts, guesses = ((_RADIUS_PX * each + middle).astype(np.float32) for each in (here, there))
-        ends, out = tracked(a, b, starts, guesses)
-        again, back = tracked(b, a, ends, ends + starts - guesses)
-        sharp = out & back & (np.linalg.norm(again - starts, axis=1) < _ROUND_TRIP_PX)
+        pictures = self._pictures[a], self._pictures[b]
+        ends, sharp = optical_flow.follow(*pictures, starts, guesses, _ROUND_TRIP_PX, **_FLOW)
         return np.where(sharp[:, None], (ends - middle) / _RADIUS_PX, there), sharp
 
     def _picture(self, index: int) -> Array:
@@ -123,13 +110,8 @@ class Frames:
     def _bulge(self, index: int) -> Array:
         """As if the outline were blown up like a balloon."""
         cell = 1 / (self.specimens[index].window.cells_per_px.mean() * self.extents[index][1])
-        inward = np.maximum(
-            ndimage.distance_transform_edt(np.pad(ndimage.binary_fill_holes(self.masks[index]), 1))[
-                1:-1, 1:-1
-            ]
-            - 0.7,
-            0,
-        )
+        solid = np.pad(ndimage.binary_fill_holes(self.masks[index]), 1)
+        inward = np.maximum(ndimage.distance_transform_edt(solid)[1:-1, 1:-1] - 0.7, 0)
         return (cell * np.sqrt(inward * (2 * inward.max() - inward))).ravel()
 
 
