@@ -49,7 +49,7 @@ def test_files_as_people_write_them(tmp_path, name, text, metres):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.json", '{"tip": [0,0,1], "c": [0,1,0]}', 'lacks "left hole"'),
+        ("a.json", '{"tip": [0,0,1], "c": [0,1,0]}', """lacks "left hole".* --drop 'left hole'"""),
         ("a.json", '{"tip": [0,0], "c": [0,1,0], "left hole": [1,0,0]}', '"tip" has'),
         ("a.json", '{"tip": [0,0,NaN], "c": [0,1,0], "left hole": [1,0,0]}', '"tip" has'),
         ("a.json", '{"unit": "cubit", "points": [[0,0,1],[0,1,0],[1,0,0]]}', '"cubit"'),

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +125,9 @@ def _in_order(rows: list[_Row], category: Category) -> list[tuple[str, list[Any]
         if not found:
             others = ", ".join(name for name, _ in rows if name and name not in category.landmarks)[:120]
             has = f" (its other names: {others})" if others else ""
-            raise ValueError(f'it lacks "{landmark}"{has}. Add it, or leave it out with --drop {landmark}')
+            raise ValueError(
+                f'it lacks "{landmark}"{has}. Add it, or leave it out with --drop {shlex.quote(landmark)}'
+            )
         if len(found) > 1:
             raise ValueError(f'it has "{landmark}" {len(found)} times. Keep one')
         ordered.append((landmark, found[0]))

@@ -36,6 +36,8 @@ def test_time_cannot_run_backward(truck_model):
     tracker.update(frame, 1.0)
     with pytest.raises(partlift.InputError, match="in order"):
         tracker.update(frame, 0.5)
+    with pytest.raises(partlift.InputError, match="time is nan"):
+        tracker.update(frame, np.nan)
 
 
 @dataclass(frozen=True, eq=False)

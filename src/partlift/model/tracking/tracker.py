@@ -38,7 +38,9 @@ class Tracker:
 
     def update(self, frame: photos.Source, time: float) -> list[Detection]:
         """The objects in the next `frame`, which was taken at `time`, in seconds."""
-        if not (math.isfinite(time) and time >= self._time):
+        if not math.isfinite(time):
+            raise InputError(f"a frame's time is {time}. Give a number of seconds, from any start.")
+        if time < self._time:
             raise InputError(f"a frame at {time} s came after one at {self._time} s. Give frames in order.")
         picture, found = photos.load(frame), []
         with self._model.looking(picture, self._settings) as look:
