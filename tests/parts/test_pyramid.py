@@ -3,7 +3,7 @@ import pytest
 
 from partlift.learning.embedding import Embedding
 from partlift.parts.levels import BEYOND, Level
-from partlift.parts.pyramid import Geometry, Pyramid, Stack, covering
+from partlift.parts.pyramid import Geometry, Pyramid, Stack, window_over
 from partlift.parts.windows import cell_centres
 
 FRAME = np.array([0, 0, 200.0, 120])
@@ -12,7 +12,7 @@ PYRAMID = Pyramid(Geometry(18, 5, 20, 3), Embedding(np.zeros(1), np.zeros((1, 1)
 
 @pytest.mark.parametrize("cells_per_px", [0.005, 0.2])
 def test_a_response_is_the_template_times_the_cells_under_it(cells_per_px):
-    rng, window, margin = np.random.default_rng(0), covering(FRAME, cells_per_px), 5
+    rng, window, margin = np.random.default_rng(0), window_over(FRAME, cells_per_px), 5
     features = rng.normal(size=(*window.cells[::-1], 3)).astype(np.float32)
     level, templates = Level(window, features, 3), rng.normal(size=(4, 27)).astype(np.float32)
     padded = np.pad(features - (0, 0, BEYOND), [(margin + 1,) * 2] * 2 + [(0, 0)]) + np.array([0, 0, BEYOND])
@@ -25,7 +25,7 @@ def test_a_response_is_the_template_times_the_cells_under_it(cells_per_px):
 
 @pytest.mark.parametrize("cells_per_px", [0.05, 0.13, 0.3])
 def test_a_resampled_level_has_each_feature_at_its_own_pixel(cells_per_px):
-    source, window = covering(FRAME, 0.1), covering(np.array([40, 30, 90.0, 60]), cells_per_px)
+    source, window = window_over(FRAME, 0.1), window_over(np.array([40, 30, 90.0, 60]), cells_per_px)
     own, wanted = (each.to_px(cell_centres(*each.cells[::-1])) for each in (source, window))
     assert np.allclose(Stack([window], [Level(source, own, 3)]).levels()[0].features, wanted, atol=0.5)
 

@@ -4,7 +4,8 @@ import pytest
 from partlift import store
 from partlift.geometry.pose import angle_between_deg
 from partlift.shape.descent import LOG_SCALE
-from partlift.shape.fitting import Frames, Prior, fit, solve
+from partlift.shape.fitting import Prior, fit, solve
+from partlift.shape.frames import Frames
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import Observations
 from tests.shape.simulation import CAMERA, SIZE_PX, VAN, WIDE, simulate
@@ -42,6 +43,15 @@ def test_one_wild_landmark_hardly_moves_the_fit(vans):
     )
     assert angle_between_deg(clean.rotation, dirty.rotation).max() < 1.5
     assert (dirty.cost > clean.cost + 10).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"calibrated": True, "camera": WIDE}])
+def test_the_compiled_projection_is_the_camera_s(vans, settings):
+    scenes, seen = observed(**settings)
+    shape = vans[1].shape
+    fitted = fit(shape, seen.points_px, seen.sigma_px, seen.frames, scenes.pose.sight_from_object)[0]
+    in_camera = fitted.pose.apply(shape.instance(fitted.coefficients))
+    np.testing.assert_allclose(fitted.points_px, fitted.camera.project(in_camera), atol=1e-3)
 
 
 def test_the_jacobian_is_that_of_the_projection(vans):

@@ -135,5 +135,5 @@ def test_info_draws_the_sphere_and_the_parts_and_mesh_is_refused(model, tmp_path
         "crate-parts.png",
         "crate-sphere.png",
     ]
-    with pytest.raises(InputError, match="no 3D shape"):
+    with pytest.raises(InputError, match="--mesh needs a model with landmarks"):
         partlift.detect(model, tmp_path / "out", mesh=tmp_path / "meshes")

@@ -64,6 +64,7 @@ def whole_pixels(box: Box, picture: Array) -> tuple[Array, Array]:
 
 
 def grown(box: Box, margin: Array | float) -> Box:
+    """With `margin` added on every side: a number, or (..., 2) for x and y. A negative one shrinks."""
     return np.concatenate([box[..., :2] - margin, box[..., 2:] + 2 * margin], axis=-1)
 
 

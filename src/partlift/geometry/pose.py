@@ -7,6 +7,8 @@ import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
 
+MIRROR = np.array([1.0, -1, 1])  # Times object-frame points, it exchanges left and right.
+
 
 @dataclass(frozen=True)
 class Viewpoint:
@@ -75,8 +77,17 @@ def camera_from_sight(direction: Points3D) -> Rotations:
 
 def angle_between_deg(a: Rotations, b: Rotations) -> Array:
     """The geodesic distance (...) between rotations (..., 3, 3), which broadcast."""
-    cosine = (np.einsum("...ij,...ij->...", a, b) - 1) / 2
-    return np.degrees(np.arccos(np.clip(cosine, -1, 1)))
+    return arccos_deg((np.einsum("...ij,...ij->...", a, b) - 1) / 2)
+
+
+def arccos_deg(cosines: Array) -> Array:
+    """The angles of cosines that rounding may have taken past 1."""
+    return np.degrees(np.arccos(np.clip(cosines, -1, 1)))
+
+
+def wrapped_deg(angles_deg: Array) -> Array:
+    """The same angles in -180..180, as a difference of azimuths is read."""
+    return (angles_deg + 180) % 360 - 180
 
 
 def turn_between(start: Rotations, end: Rotations) -> Array:

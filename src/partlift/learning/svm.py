@@ -16,6 +16,9 @@ _CACHE_BYTES = 640 << 20
 _KEPT_SHARE = 0.6  # Of a full cache, at most, so that it is not pruned again at once.
 _NEAR_MARGIN = 0.1  # A constraint that is met by less than this may soon be a support vector.
 _ROUNDS_ON_SUPPORT = 4  # Sweeps over the support vectors alone, for each sweep over the whole cache.
+# A constraint's terms: its dual variable, by how much the weights miss its margin, that margin, its vector's
+# squared length, and whether it is lasting.
+_DUAL, _SHORTFALL, _MARGIN, _SQUARE, _LASTING = range(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +86,7 @@ def _sweep(
 ) -> None:
     """One step on each constraint of `order`. `room` (G,) is what each group's duals may still grow by."""
     starts, lengths, values, ends = vectors
-    duals, shortfalls, margins, squares = terms[0], terms[1], terms[2], terms[3]
+    duals, shortfalls, margins, squares = terms[_DUAL], terms[_SHORTFALL], terms[_MARGIN], terms[_SQUARE]
     donors = np.full(len(room), -1)  # Each group's support vector that needs its dual least.
     for i in np.flatnonzero(duals):
         if donors[groups[i]] < 0 or shortfalls[i] < shortfalls[donors[groups[i]]]:
@@ -108,9 +111,6 @@ def _sweep(
             _add(state, step, *own)
             duals[i] += step
             room[group] = max(room[group] - step, 0)
-
-
-_DUAL, _SHORTFALL, _MARGIN, _SQUARE, _LASTING = range(5)
 
 
 class Svm:

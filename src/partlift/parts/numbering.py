@@ -6,12 +6,12 @@ import numpy as np
 
 from partlift.arrays import Box, Rotations
 from partlift.geometry import boxes
-from partlift.geometry.pose import angle_between_deg
+from partlift.geometry.pose import MIRROR, angle_between_deg
 from partlift.parts.layout import Layout
 from partlift.parts.scenes import Placement
 from partlift.parts.windows import Window
 
-_MIRRORED = np.outer([-1, 1, 1], [1, -1, 1])  # Times a view, it flips the photo's x and the object's y.
+_MIRRORED = np.outer([-1, 1, 1], MIRROR)  # Times a view, it flips the photo's x and the object's y.
 _UPRIGHT_TURN_DEG = 10.0
 _UPRIGHT_STEADINESS = 0.45  # Upright objects seen from 45 degrees above, all round, have 0.7.
 

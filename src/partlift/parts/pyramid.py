@@ -64,12 +64,14 @@ def is_dense(grids: Grids) -> bool:
 
 
 def raw_features(grids: Grids, window: Window, pixels: Pixels) -> Array:
+    """The extractor's features (rows, columns, C) under a window, before they are embedded."""
     if is_dense(grids):
         return grids.extractor(window.cut(pixels, grids.extractor.cell_px))
     return grids.under(window, pixels)
 
 
-def covering(box: Box, cells_per_px: float) -> Window:
+def window_over(box: Box, cells_per_px: float) -> Window:
+    """The upright window at that scale whose whole cells come nearest to the box."""
     columns, rows = np.maximum(np.rint(box[2:] * cells_per_px), 1).astype(int).tolist()
     return Window(boxes.centre(box), np.full(2, cells_per_px), (columns, rows))
 
@@ -131,7 +133,7 @@ class Pyramid:
         coarsest = cells / (_LARGEST_OBJECT * np.hypot(width, height))
         count = max(round(np.log2(finest / coarsest) * self.geometry.per_octave), 0)
         scales = max(finest, coarsest) * self.geometry.step ** np.arange(-count, 1.0)
-        return [covering(np.array([0, 0, width, height], float), scale) for scale in scales]
+        return [window_over(np.array([0, 0, width, height], float), scale) for scale in scales]
 
     def of_photo(self, look: Look) -> Stack:
         def compute() -> Stack:
@@ -148,14 +150,17 @@ class Pyramid:
 
     def close_windows(self, box: Box, sizes: Array) -> list[Window]:
         """A window round `box` for objects of each of the falling diagonals `sizes`, in pixels."""
-        margin = _CONTEXT * np.hypot(*box[2:])
-        seen = box + margin * np.array([-1, -1, 2, 2])
-        return [covering(seen, self.geometry.object_cells / size) for size in sizes]
+        seen = boxes.grown(box, _CONTEXT * np.hypot(*box[2:]))
+        return [window_over(seen, self.geometry.object_cells / size) for size in sizes]
+
+    def close_sources(self, grids: Grids, box: Box, windows: list[Window]) -> list[Window]:
+        """Where features are computed for `close_windows`: under each for HOG, and once for a network."""
+        return windows if is_dense(grids) else self.close_windows(box, np.hypot(*box[2:, None]))
 
     def of_box(self, look: Look, box: Box, sizes: Array) -> Stack:
         """A close look, with the levels of `close_windows`. It costs one small pass of a network."""
         windows = self.close_windows(box, sizes)
-        computed = windows if is_dense(look.grids) else self.close_windows(box, np.hypot(*box[2:, None]))
+        computed = self.close_sources(look.grids, box, windows)
         return Stack(windows, [self.under(look.grids, window, look.pixels) for window in computed])
 
     def under(self, grids: Grids, window: Window, pixels: Pixels) -> Level:

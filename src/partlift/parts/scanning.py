@@ -22,15 +22,15 @@ from partlift.parts.suppression import clusters, distinct
 Search: TypeAlias = Callable[[list[Level], float, Box | None], Readings]
 
 _EVIDENCE_SLOPE, _EVIDENCE_MIDDLE = 5.0, -0.3  # From the SVM's score to log odds, before calibration.
-_FAINTEST = -1.1
+_FAINTEST = -1.1  # The least score that is followed up, however low the probability asked for.
 _LEAST_IN_VIEW = 0.35  # Of a placement. One that is nearly all outside the photo finds nothing amiss.
 _WORTH_A_LOOK = 0.1  # The probability below which an object is not worth a pass of the network.
 _MOST_OBJECTS = 100
 _SUPPORT = 0.5  # Placements that score this much less than an object's best still say where it is.
+_AGREEMENT = 5.0  # By how many factors of e a unit of score weighs in the mean of their boxes.
 _MOST_RAISE = 0.3  # What a close look can add to a score, so that faint objects need none.
-_SIZES = np.array(
-    [1.65, 1.35, 1.14, 1.0, 0.88, 0.77]
-)  # Of an object, over its box's. It may be cut or hidden.
+# An object's diagonal over its box's. More are above 1, since it may be cut or hidden.
+_SIZES = np.array([1.65, 1.35, 1.14, 1.0, 0.88, 0.77])
 _GIVEN_BOX_DOUBT, _FOUND_BOX_DOUBT = 0.01, 0.08  # How far off a box's sides are, as a share of it.
 _BOX_WEIGHT = 1.6  # What a placement loses that shares nothing with the box that it should fill.
 _PIECE_COVER = 0.75  # Of a box inside a better one, which is then a piece of the same object.
@@ -52,6 +52,7 @@ class Scanner:
     refines: bool = True
 
     def find(self, search: Search, look: Look, min_score: float) -> list[Sighting]:
+        """`Head.find`, by a detector's own `search`."""
         dense, odds = is_dense(look.grids), np.clip(min_score, 1e-9, 1 - 1e-9)
         evidence = (np.log(odds / (1 - odds)) - self.calibration.offset) / self.calibration.slope
         least = max(evidence / _EVIDENCE_SLOPE + _EVIDENCE_MIDDLE - (0 if dense else _MOST_RAISE), _FAINTEST)
@@ -77,6 +78,7 @@ class Scanner:
         return distinct(sightings)
 
     def align(self, search: Search, look: Look, box: Box) -> Sighting:
+        """`Head.align`, by a detector's own `search`."""
         found, score = self._close(search, look, box, _BOX_WEIGHT)
         return self._sighting(found, look, box, score, _GIVEN_BOX_DOUBT)
 
@@ -112,4 +114,4 @@ def _explained(box: Box, better: Box) -> bool:
 
 def _agreed(found: Readings) -> Box:
     """The mean box of one object's placements."""
-    return np.average(found.boxes, axis=0, weights=np.exp(5 * (found.scores - found.scores.max())))
+    return np.average(found.boxes, axis=0, weights=np.exp(_AGREEMENT * (found.scores - found.scores.max())))

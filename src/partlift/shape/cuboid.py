@@ -9,6 +9,7 @@ import numpy as np
 from partlift.arrays import Array, Points3D, Rotations
 from partlift.data.dataset import Category
 from partlift.errors import InputError
+from partlift.geometry.pose import MIRROR
 from partlift.shape import axes, observations, symmetry
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import Observations
@@ -70,7 +71,7 @@ def oriented(shape: ShapeModel, views: Rotations, hints: Array, mirrored: bool, 
     return replace(
         shape,
         mean=signs * sides.mean(0) / sides.mean(0).max() / 2,
-        mirror=symmetry.renumbering(signs, np.diag([1, -1, 1])) if mirrored else None,
+        mirror=symmetry.renumbering(signs, np.diag(MIRROR)) if mirrored else None,
         turns=group,
         orders=np.array([symmetry.renumbering(signs, turn) for turn in group]),
         edges=np.argwhere(np.triu(signs @ signs.T == 1)),

@@ -19,9 +19,8 @@ from partlift.shape.posing import residuals
 
 MOST_BASES = 12  # More describe large data sets a little better, and slow every fit.
 _PRIOR_OBJECTS = 4.0  # What the generic deformations, noise and views each weigh against the data.
-_STEP_SHARE = (
-    0.6  # Of a Gauss-Newton step, whose curvature lacks that of the volume and can be half the truth.
-)
+# Of a Gauss-Newton step, whose curvature lacks that of the volume and can be half the truth.
+_STEP_SHARE = 0.6
 _STRETCH, _BEND_REACH = 0.1, 0.35  # Of the generic deformations, in model units.
 _BEND, _JITTER = 1.0, 0.5  # Theirs too, in units of the noise that the first shape leaves.
 # How far the mean may stretch from the first shape, and move otherwise: it holds what the views leave open.
@@ -186,6 +185,7 @@ def _noise(shape: ShapeModel, fits: Fits, gaps: Array, weights: Array, share: Ar
 
 
 def _views(shape: ShapeModel, fits: Fits) -> ViewPrior:
+    """The prior on the up axis and the focal length that the fits imply, held towards the generic one."""
     prior, generic = shape.views, ViewPrior()
     candidates = shape.up_axes @ fits.sight_from_object.swapaxes(1, 2)
     costs = prior.cost(candidates)

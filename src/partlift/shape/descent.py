@@ -6,7 +6,8 @@ lands at pixel (u, v) from the principal point, where one model unit spans `scal
 q then projects to ((u, v) + scale q_xy) / (1 + scale q_z / focal), which is the pinhole camera written so
 that the focal length changes the perspective and nothing else.
 
-Loops stand in for array expressions because they compile several times sooner.
+Loops stand in for array expressions because they compile several times sooner. For the same reason `size > 0`
+and `size < 0` stand in for True and False: numba compiles a function anew for each constant argument.
 """
 
 import math

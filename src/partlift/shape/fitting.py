@@ -16,8 +16,6 @@ from partlift.shape.descent import COEFFICIENTS, LOG_FOCAL, LOG_SCALE, U, V, des
 from partlift.shape.frames import Frames
 from partlift.shape.morphable import ShapeModel
 
-__all__ = ["Fits", "Frames", "Prior", "fit", "likely_views", "solve"]
-
 VIEWS = grid.sphere_views(300)  # 12 degrees apart, well inside the basin of a fit.
 _HELD = 1e-6  # The standard deviation of a quantity that is given.
 _GRID_NOISE = 0.04  # In model units: what the grid's spacing, perspective and deformation add to a residual.
@@ -253,10 +251,8 @@ def _gaussian(shape: ShapeModel, frames: Frames, prior: Prior, count: int) -> tu
     leeway = shape.views.log_focal_sigma if prior.log_focal_sigma is None else prior.log_focal_sigma
     centre[:, LOG_FOCAL] = np.log(np.where(unknown, usual, frames.focal_px))
     sigma[:, LOG_FOCAL] = unknown * leeway
-    centre[:, U:LOG_FOCAL], sigma[:, U:LOG_FOCAL] = (
-        0 if prior.place is None else prior.place,
-        prior.place_sigma,
-    )
+    centre[:, U:LOG_FOCAL] = 0 if prior.place is None else prior.place
+    sigma[:, U:LOG_FOCAL] = prior.place_sigma
     centre[:, COEFFICIENTS:], sigma[:, COEFFICIENTS:] = prior.coefficients, prior.coefficient_sigma
     precision = np.eye(size) / np.maximum(sigma, _HELD)[:, None] ** 2
     if prior.coefficient_precision is not None:

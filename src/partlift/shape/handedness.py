@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from partlift.arrays import Array, Rotations
+from partlift.geometry.pose import MIRROR
 from partlift.probability import sigmoid
 from partlift.shape import axes
 from partlift.shape.deformation import Variation, improve
 from partlift.shape.fitting import Fits, fit
 from partlift.shape.morphable import ShapeModel
 from partlift.shape.observations import Observations
-from partlift.shape.rigid import MIRROR, outward_directions
+from partlift.shape.rigid import outward_directions
 from partlift.shape.visibility import flag_weight
 
 _STEPS = 5

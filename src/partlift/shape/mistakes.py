@@ -7,6 +7,7 @@ import numpy as np
 
 from partlift.arrays import Array
 from partlift.geometry import boxes
+from partlift.geometry.pose import MIRROR
 from partlift.probability import sigmoid
 from partlift.shape.fitting import Fits
 from partlift.shape.morphable import ShapeModel
@@ -102,7 +103,7 @@ def _slips(shape: ShapeModel, seen: Observations, surprises: Array) -> Iterator[
         return rows, order, np.zeros(order.shape, bool)
 
     # A box that was gone round the other way is a mirror image too, whatever its corners are called.
-    reflected = renumbering(shape.mean, np.diag([1, -1, 1])) if shape.kind == "cuboid" else shape.mirror
+    reflected = renumbering(shape.mean, np.diag(MIRROR)) if shape.kind == "cuboid" else shape.mirror
     if reflected is not None:
         rows = np.flatnonzero(enough)
         yield rows, np.tile(reflected, (len(rows), 1)), np.zeros((len(rows), len(each)), bool)

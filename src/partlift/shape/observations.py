@@ -21,7 +21,7 @@ POSED = 4  # The landmarks that settle a pose without the help of the box.
 FEWEST_OBJECTS = 5
 _FEWEST_SIGHTINGS = 3
 _MOST_LANDMARKS = 256  # Learning takes time with the cube of their number.
-_CLICK_PX = 0.7  # The least error of a label.
+CLICK_PX = 0.7  # The least error of a label.
 _GUESS = 0.012  # The further error of a hidden landmark's label, as a share of the box.
 _WILD = 4.0  # Boxes. A hidden landmark of an object that is mostly out of sight can be nearly this far.
 _LINE = 0.02  # Width over length, below which points are in a line.
@@ -45,7 +45,7 @@ class Observations:
         box[:, 2:] = np.maximum(box[:, 2:], 1)
         flags[_wild(points, flags != UNLABELLED, box)] = UNLABELLED
         guess = np.where(flags == HIDDEN, _GUESS * boxes.longer_side(box)[:, None], 0)
-        sigma = np.where(flags == UNLABELLED, np.inf, np.hypot(_CLICK_PX, guess))
+        sigma = np.where(flags == UNLABELLED, np.inf, np.hypot(CLICK_PX, guess))
         return cls(points, sigma, flags, box, Frames.of(photo for photo, _ in objects))
 
     def __len__(self) -> int:
@@ -115,7 +115,7 @@ def require_spread(source: Path, category: Category, seen: Observations) -> None
         seen.points_px - (seen.points_px * weights).sum(1, keepdims=True) / weights.sum(1)[:, None]
     ) * weights
     length, width = np.linalg.svd(centred, compute_uv=False).T
-    click = _CLICK_PX * np.sqrt(seen.labelled.sum(1))
+    click = CLICK_PX * np.sqrt(seen.labelled.sum(1))
     if np.mean(width > _LINE * length + click) < 0.15:
         raise InputError(
             f'{source}: the landmarks of "{category.name}" are all in a line, so they cannot show how the '

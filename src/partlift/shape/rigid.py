@@ -10,12 +10,13 @@ import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
 from partlift.geometry import boxes
+from partlift.geometry.pose import MIRROR
 from partlift.probability import logistic_step, sigmoid
 from partlift.shape import grid
+from partlift.shape.morphable import STUDENT_DOF
 from partlift.shape.observations import Observations
 from partlift.shape.visibility import flag_weight
 
-MIRROR = np.array([1.0, -1, 1])
 _STARTS = 10
 _SAMPLE = 120  # Objects. More steady the choice between starts, and each costs time.
 _BOX_SHARE = 0.85  # Of the box that the landmarks span: it only sets the shape's size.
@@ -148,7 +149,8 @@ class _Run:
         freedom = self.labelled.sum() - len(posterior)
         # The last term completes the Student likelihood that the weights stand for.
         self.evidence = (peak + np.log(total)).sum() - 2 * freedom * np.log(self.sigma)
-        self.evidence += (3 * np.log(self.weights[self.labelled]) - 2 * self.weights[self.labelled]).sum()
+        weights = self.weights[self.labelled]
+        self.evidence += ((STUDENT_DOF + 2) * np.log(weights) - STUDENT_DOF * weights).sum() / 2
         self.evidence -= ((self.facing - self._outwards()) ** 2).sum() / (2 * _FACING_GAIN**2)
         return factor, posterior / total
 
@@ -158,7 +160,7 @@ class _Run:
         errors = grid.squared(moments.centred - placed)
         freedom = max(2 * self.labelled.sum() - 4.5 * len(best), 1)
         self.sigma = max(np.sqrt((self.weights * errors).sum() / freedom), 0.8 * self.sigma, _FINEST)
-        self.weights = self.labelled * 6 / (4 + errors / self.sigma**2)
+        self.weights = self.labelled * (STUDENT_DOF + 2) / (STUDENT_DOF + errors / self.sigma**2)
         self.sight_from_object = grid.tilted(self.cameras.views[best], factor[rows, best])
 
     def _solve_points(self, moments: grid.Moments, factor: Array, posterior: Array) -> None:

@@ -9,12 +9,13 @@ from partlift.arrays import Array, Points3D
 from partlift.data.dataset import Category
 from partlift.data.naming import name_directions
 from partlift.errors import InputError
+from partlift.geometry.pose import MIRROR
 from partlift.options import ShapeOptions
 from partlift.shape import axes, cuboid, known, observations, surface, symmetry
 from partlift.shape.handedness import unflipped
 from partlift.shape.morphable import ShapeKind, ShapeModel, box_of
 from partlift.shape.observations import Observations
-from partlift.shape.rigid import MIRROR, outward_directions, rigid_shape
+from partlift.shape.rigid import outward_directions, rigid_shape
 from partlift.shape.visibility import geometric_weights
 
 _FIRST_NOISE = 0.025

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from partlift.arrays import Array, Points3D, Rotations
+from partlift.geometry.pose import MIRROR
 from partlift.shape.morphable import ShapeModel
 
 
@@ -39,7 +40,7 @@ def turn_maps(shape: ShapeModel) -> list[Array]:
 def mirror_projection(shape: ShapeModel) -> Array:
     """The (3 K, 3 K) matrix that makes a shape mirror-symmetric; the identity if it need not be."""
     identity = np.eye(shape.mean.size)
-    return identity if shape.mirror is None else (identity + _map(np.diag([1, -1, 1]), shape.mirror)) / 2
+    return identity if shape.mirror is None else (identity + _map(np.diag(MIRROR), shape.mirror)) / 2
 
 
 def pooled(shape: ShapeModel, values: Array) -> Array:

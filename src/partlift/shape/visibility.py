@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from partlift.arrays import Array, Points2D, Rotations
+from partlift.geometry.pose import MIRROR
 from partlift.probability import logistic_step, sigmoid
 from partlift.shape.frames import Frames
 from partlift.shape.morphable import ShapeModel
@@ -46,7 +47,7 @@ def learn_facing(
     trials = trust[:, None] * (visible | in_photo(points_px, seen.frames))
     copies = [(views, visible, trials)]
     if shape.mirror is not None:
-        copies.append((views * [1, -1, 1], visible[:, shape.mirror], trials[:, shape.mirror]))
+        copies.append((views * MIRROR, visible[:, shape.mirror], trials[:, shape.mirror]))
     copies = [
         (view @ turn, flags[:, order], weight[:, order] / (len(shape.turns) * len(copies)) ** 0.5)
         for view, flags, weight in copies

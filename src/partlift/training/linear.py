@@ -23,7 +23,9 @@ from partlift.parts.outline import Outline, free_sides
 from partlift.parts.pyramid import Geometry, diagonal
 from partlift.parts.suppression import clusters
 from partlift.parts.templates import Templates
-from partlift.shape.fitting import Frames, fit
+from partlift.shape.fitting import fit
+from partlift.shape.frames import Frames
+from partlift.shape.observations import CLICK_PX
 from partlift.training import schooling, shape_sets
 from partlift.training.discriminants import first_weights, true_patches
 from partlift.training.material import Material
@@ -55,11 +57,26 @@ class _Recipe:
 
 
 # HOG says nothing of a hidden part, and a network's one cell already describes its surroundings.
-_ON_HOG = _Recipe(Geometry(18, 5, 16, 3), (6, 0), False, Costs(0.02, 0.02, 0.02), 1.0, 0.0, 0.0)
-_ON_NETWORKS = _Recipe(Geometry(16, 1, 384, 3), (4, 2), True, Costs(0.02, 0.1, 0.03), 3.0, 0.3, 0.6)
+_ON_HOG = _Recipe(
+    Geometry(object_cells=18, side=5, channels=16, per_octave=3),
+    mixtures=(6, 0),
+    on_object=False,
+    costs=Costs(positive=0.02, rival=0.02, negative=0.02),
+    rival_margin=1.0,
+    cut_share=0.0,
+    excess=0.0,
+)
+_ON_NETWORKS = _Recipe(
+    Geometry(object_cells=16, side=1, channels=384, per_octave=3),
+    mixtures=(4, 2),
+    on_object=True,
+    costs=Costs(positive=0.02, rival=0.1, negative=0.03),
+    rival_margin=3.0,
+    cut_share=0.3,
+    excess=0.6,
+)
 _TEMPLATES: dict[Preset, int] = {"fast": 100, "normal": 500, "best": 2000}
-_MINED_SHAPES = 50
-_CLICK_PX = 0.7
+_MINED_SHAPES = 50  # Drawn from the set for each batch of photos.
 _MOST_HITS, _RIVAL_HITS, _RIVALS = 2000, 300, 2
 _WRONG_AT = 0.2  # Of the diagonal: the error at which a part is wholly wrong.
 _LEAST_WRONG = 0.4  # Of a rival.
@@ -104,7 +121,7 @@ def _fitted(syllabus: Syllabus) -> Templates:
     points_px, _, frames = _labels(syllabus.samples)
     photos = Frames.of(sample.photo for sample in syllabus.samples)
     points_px -= (boxes.centre(frames) - photos.size_px / 2)[:, None]
-    sigma_px = np.array([each.sigma_px for each in placed]) + _CLICK_PX
+    sigma_px = np.array([each.sigma_px for each in placed]) + CLICK_PX
     views = np.array([each.sight_from_object for each in placed])
     return Templates.of(fit(syllabus.layout.part_shape, points_px, sigma_px, photos, views))
 

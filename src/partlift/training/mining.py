@@ -25,7 +25,7 @@ AnyHead = TypeVar("AnyHead", bound=Head, covariant=True)
 Allowed: TypeAlias = Callable[[Box], Array]  # Which of the boxes (N, 4) are certainly not the object.
 
 _NEGATIVE_IOU = 0.3
-_MINED_SCORE = -1.0
+_MINED_SCORE = -1.0  # The SVM's margin: a negative that scores less breaks no constraint.
 _FIRST_BATCH, _LARGEST_BATCH = 6, 48  # Photos between two solves. The first weights are far from the last.
 _FAINTEST_SUSPECT, _MISSED_SHARE = -0.8, 0.2
 _MOST_A_PHOTO = 24
@@ -89,6 +89,8 @@ class Costs:
 
 
 class Student(Protocol[AnyHead]):
+    """A linear detector whose weights are still to be learned."""
+
     @property
     def start(self) -> Array:
         """The first weights, which the SVM's regulariser also pulls towards."""
@@ -109,6 +111,8 @@ class Student(Protocol[AnyHead]):
 
 @dataclass(eq=False)
 class Coach(Generic[AnyHead]):
+    """Holds the SVM of one student, and feeds it positives and the mistakes that its weights make."""
+
     student: Student[AnyHead]
     pool: Executor
     rng: np.random.Generator

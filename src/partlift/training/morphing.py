@@ -81,10 +81,8 @@ def _language(footage: Footage, recipe: Recipe) -> tuple[Vocabulary, Learner]:
     rng = np.random.default_rng(footage.options.seed)
     every = [each for kind in footage.kinds.values() for each in kind.specimens]
     sample = [every[index] for index in rng.permutation(len(every))[:_SAMPLE_PHOTOS]]
-    cells, masks = (
-        np.vstack([_flat(each.features) for each in sample]),
-        np.concatenate([each.mask.ravel() for each in sample]),
-    )
+    cells = np.vstack([_flat(each.features) for each in sample])
+    masks = np.concatenate([each.mask.ravel() for each in sample])
     chosen = cells[rng.choice(len(cells), _SAMPLE_CELLS, p=(masks + 0.2) / (masks + 0.2).sum())]
     surroundings = [cells[masks < 0.3]]
     if footage.backgrounds:

@@ -14,13 +14,14 @@ from partlift.parts.layout import Layout
 from partlift.parts.levels import Level
 from partlift.parts.look import Look
 from partlift.parts.numbering import Numbering
-from partlift.parts.pyramid import Geometry, Pyramid, Stack, covering, diagonal, is_dense, raw_features
+from partlift.parts.pyramid import Geometry, Pyramid, Stack, diagonal, is_dense, raw_features, window_over
 from partlift.parts.scenes import Example, Placement, Scene
 from partlift.parts.windows import Window
 
 _SMALLEST_PERCENTILE = 5
 _LEAST_OBJECT_PX = 24
 _BOX_JITTER = 0.03  # Of a side.
+_DISTANT_CONTEXT = 0.3  # Of a box's longer side: how much of the whole photo's pass is kept round it.
 _CUT_SHARES = (0.2, 0.55)  # Of a box.
 _MOST_HIDDEN = 3.0  # An object's diagonal over its box's. Less of it in view teaches nothing.
 _EMBEDDING_CELLS = 150  # From each photo of the sample that the principal components come from.
@@ -89,7 +90,7 @@ def embedding_cells(grids: Grids, geometry: Geometry, look: Look, scene: Scene) 
     """Raw features (N, C) of a photo: half from its objects, since they are what must be told apart."""
     rng, box = np.random.default_rng(0), scene.examples[0].box
     if is_dense(grids):
-        window = covering(look.frame, min(geometry.object_cells / np.hypot(*box[2:]), 60 / max(look.size)))
+        window = window_over(look.frame, min(geometry.object_cells / np.hypot(*box[2:]), 60 / max(look.size)))
         raw = raw_features(grids, window, look.pixels)
     else:
         window, raw = look.pyramid()[-1]
@@ -128,11 +129,8 @@ class Sampler:
             placement = self.numbering.placement(example.placement, picture, scene.frame)
         seen = box + rng.normal(0, _BOX_JITTER, 4) * box[[2, 3, 2, 3]]
         windows = self.pyramid.close_windows(seen, self._sizes(Example(box, placement), rng))
-        computed = (
-            windows if is_dense(look.grids) else self.pyramid.close_windows(seen, np.hypot(*seen[2:, None]))
-        )
         sources = []
-        for window in computed:
+        for window in self.pyramid.close_sources(look.grids, seen, windows):
             on_photo = Window(
                 picture.to_px(window.centre_px), window.cells_per_px * flip, window.cells, turn_deg
             )
@@ -147,9 +145,9 @@ class Sampler:
             placement = self.numbering.placement(
                 placement, Window(np.zeros(2), np.ones(2), (0, 0)), scene.frame
             )
-        around = example.box + example.box[2:].max() * np.array([-0.3, -0.3, 0.6, 0.6])
+        around = boxes.grown(example.box, _DISTANT_CONTEXT * boxes.longer_side(example.box))
         seen, cells = boxes.intersection(around, scene.frame), self.pyramid.geometry.object_cells
-        windows = [covering(seen, cells / size) for size in self._sizes(example, rng)]
+        windows = [window_over(seen, cells / size) for size in self._sizes(example, rng)]
         return Sample(
             scene.photo, replace(whole, windows=windows), example.box, scene.frame, placement, False
         )

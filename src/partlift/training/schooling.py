@@ -35,12 +35,21 @@ Enrol: TypeAlias = Callable[[Syllabus, np.random.Generator], Student[Any]]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# At an effort of 1, and for HOG and a network in turn where there are two.
-_MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100
-_FEWEST_PHOTOS = (150, 40)  # That a low effort cuts them down to. On HOG, photos cost less than mining.
-_SAMPLES, _MOST_COPIES = (1000, 330), (12, 6)
-_MINED_CELLS = (3_200_000, 1_000_000)  # In one pass. A small photo has about 17,000.
-_RIVALLED = 500  # Samples in one pass.
+
+@dataclass(frozen=True)
+class _Budget:
+    """What depends on the cost of the features."""
+
+    fewest_photos: int  # That a low effort cuts them down to. On HOG, photos cost less than mining.
+    samples: int  # At an effort of 1.
+    most_copies: int  # Of one object.
+    mined_cells: int  # In one pass, at an effort of 1. A small photo has about 17,000.
+
+
+_ON_HOG = _Budget(fewest_photos=150, samples=1000, most_copies=12, mined_cells=3_200_000)
+_ON_NETWORKS = _Budget(fewest_photos=40, samples=330, most_copies=6, mined_cells=1_000_000)
+_MOST_PHOTOS, _MOST_BACKGROUNDS = 300, 100  # At an effort of 1.
+_RIVALLED = 500  # Samples in one pass, at an effort of 1.
 _EMBEDDING_PHOTOS, _COVARIANCE_PATCHES = 48, 12_000
 _TRIED_PHOTOS = 16  # Labelled photos that show what score an object gets from a first model.
 
@@ -49,7 +58,7 @@ def features_of(material: Material) -> str:
     return material.options.features or "hog"
 
 
-def train(material: Material, enrol: Enrol, geometry: Geometry, cut_share: float = 0.0) -> Trained:
+def train(material: Material, enrol: Enrol, geometry: Geometry, cut_share: float) -> Trained:
     """A model whose heads are those of the students that `enrol` makes, one for each category.
 
     This share of the samples is also shown cut by the photo's border.
@@ -70,13 +79,14 @@ class _School:
     cut_share: float
     pool: Executor
 
+    @property
+    def _budget(self) -> _Budget:
+        return _ON_HOG if is_dense(self.grids) else _ON_NETWORKS
+
     def teach(self, category: Category) -> tuple[Head, Tally, HeldOut | None]:
         material, name, learned = self.material, category.name, self.material.shapes[category]
         rng = np.random.default_rng(material.options.seed)
-        most = (
-            self._scaled(_MOST_PHOTOS, _FEWEST_PHOTOS[not is_dense(self.grids)]),
-            self._scaled(_MOST_BACKGROUNDS, 8),
-        )
+        most = self._scaled(_MOST_PHOTOS, self._budget.fewest_photos), self._scaled(_MOST_BACKGROUNDS, 8)
         roster = Roster(material, category, *most, self.pool, rng)
         layout, held_out = roster.layout, roster.held_out
 
@@ -92,7 +102,7 @@ class _School:
         )
         coach = Coach(self.enrol(syllabus, rng), self.pool, rng)
 
-        most_cells = self._scaled(_MINED_CELLS[not is_dense(self.grids)], 200_000)
+        most_cells = self._scaled(self._budget.mined_cells, 200_000)
 
         def practise(stage: str, unseen: set[Photo], first: Sequence[Photo] = (), share: float = 1.0) -> None:
             seen = [sample for sample in positives if sample.photo not in unseen]
@@ -132,23 +142,23 @@ class _School:
         ]
         if not subjects:
             raise InputError(f"{self.material.dataset.source}: no object has enough landmarks to learn from.")
-        looks = {scenes[i]: None for i in rng.permutation(len(scenes))[:_EMBEDDING_PHOTOS]}
+        first = [scenes[i] for i in rng.permutation(len(scenes))[:_EMBEDDING_PHOTOS]]
 
         def cells_of(scene: Scene) -> tuple[Array, Look | None]:
             look = self._look(scene)
             cells = samples.embedding_cells(self.grids, self.geometry, look, scene)
             return cells, None if is_dense(self.grids) else look
 
-        cells, kept = zip(*self._each(cells_of, list(looks), stage), strict=True)
-        passed = dict(zip(looks, kept, strict=True))
+        cells, kept = zip(*self._each(cells_of, first, stage), strict=True)
+        passed = dict(zip(first, kept, strict=True))  # A network's pass is too dear to make twice.
         pyramid = samples.fitted_pyramid(self.geometry, np.concatenate(cells), scenes)
         views = np.array([each.placement.sight_from_object for each in subjects if each.placement])
         numbering = Numbering.of(layout, views) if layout else None
         if numbering:
             shape = numbering.layout.shape
             views = views @ shape.turns[shape.nearest_turn(views, numbering.usual)]
-        sampler, kind = Sampler(pyramid, numbering, turn_range_deg(views) / 2), not is_dense(self.grids)
-        copies = int(np.clip(self._scaled(_SAMPLES[kind], 1) // len(subjects), 2, _MOST_COPIES[kind]))
+        sampler, budget = Sampler(pyramid, numbering, turn_range_deg(views) / 2), self._budget
+        copies = int(np.clip(self._scaled(budget.samples, 1) // len(subjects), 2, budget.most_copies))
         wanted, streams = set(subjects), dict(zip(scenes, rng.spawn(len(scenes)), strict=True))
 
         def read(scene: Scene) -> tuple[tuple[Scene, Stack], list[Sample]]:

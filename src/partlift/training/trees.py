@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.detectors.trees import inference, structures
+from partlift.detectors.trees import structures
 from partlift.detectors.trees.forest import CLOSE_MARGIN, VISIBLE
 from partlift.detectors.trees.head import Head
-from partlift.detectors.trees.inference import Parses
+from partlift.detectors.trees.inference import CHILD, CHILD_PART, NEVER, PARENT, PARENT_PART, Parses, parse
 from partlift.detectors.trees.latent import latent_stars
 from partlift.detectors.trees.planting import plant
 from partlift.geometry import boxes
@@ -37,14 +37,22 @@ class _Recipe:
 
 
 # HOG cannot tell every reading from its rivals, and forcing it to costs more in detection than it gains.
-_ON_HOG = _Recipe(Geometry(18, 5, 20, 3), Costs(positive=0.03, rival=0.02, negative=0.03), 1.0, 0.0)
-_ON_NETWORKS = _Recipe(Geometry(16, 3, 256, 3), Costs(positive=0.03, rival=0.15, negative=0.03), 2.0, 0.25)
+_ON_HOG = _Recipe(
+    Geometry(object_cells=18, side=5, channels=20, per_octave=3),
+    Costs(positive=0.03, rival=0.02, negative=0.03),
+    rival_margin=1.0,
+    cut_share=0.0,
+)
+_ON_NETWORKS = _Recipe(
+    Geometry(object_cells=16, side=3, channels=256, per_octave=3),
+    Costs(positive=0.03, rival=0.15, negative=0.03),
+    rival_margin=2.0,
+    cut_share=0.25,
+)
 _LABEL_SLACK = (1.0, 1.5)  # Cells by which a visible part, and a hidden one, may leave its label.
-_LATENT_IOU = 0.65
-_RIGHT_WITHIN, _LEAST_WRONG = (
-    0.12,
-    0.4,
-)  # Of the box's longer side; and the share of a rival's parts beyond it.
+_LATENT_IOU = 0.65  # With its labelled box, of a placement of latent parts that counts as the object.
+_RIGHT_WITHIN = 0.12  # Of the box's longer side: how near its label a part is right.
+_LEAST_WRONG = 0.4  # The share of its parts that a rival has wrong.
 _RIVALS = 2
 
 
@@ -54,6 +62,8 @@ def train(material: Material) -> Trained[Head]:
 
 
 class Student:
+    """A forest whose structure is fixed at the start (section 2.3.2), and whose weights the SVM learns."""
+
     def __init__(self, recipe: _Recipe, syllabus: Syllabus, rng: np.random.Generator) -> None:
         samples, options, layout = syllabus.samples, syllabus.options, syllabus.layout
         levels = [sample.level for sample in samples]
@@ -95,11 +105,10 @@ def _structure(syllabus: Syllabus, levels: list[Level], rng: np.random.Generator
         return latent_stars(levels, np.array([s.box for s in samples]), copies, syllabus.discriminants, rng)
     placed = [sample.placement for sample in samples if sample.placement]
     points = np.array([level.window.to_cells(p.points_px) for level, p in zip(levels, placed, strict=True)])
+    facing = layout.shape.facing(np.array([each.sight_from_object for each in placed]))
     states = structures.states_of(
         np.array([each.visible for each in placed]),
-        layout.shape.facing(np.array([each.sight_from_object for each in placed]))[:, layout.ends].min(
-            axis=-1
-        ),
+        facing[:, layout.ends].min(axis=-1),
         np.array([boxes.contains(s.frame, each.points_px) for s, each in zip(samples, placed, strict=True)]),
     )
     match syllabus.options.structure:
@@ -128,17 +137,14 @@ class Miner:
         labelled = np.clip(level.window.to_cells(sample.placement.points_px) + CLOSE_MARGIN, 0.5, size - 0.5)
         slack = np.where(forest.states[templates] == VISIBLE, *_LABEL_SLACK)
         gaps = np.abs(cell_centres(*size[::-1]) - labelled[:, None, None].astype(np.float32))
-        responses[np.maximum(gaps[..., 0], gaps[..., 1]) > slack[:, None, None]] = inference.NEVER
+        responses[np.maximum(gaps[..., 0], gaps[..., 1]) > slack[:, None, None]] = NEVER
         springs = forest.springs[used]
-        springs[:, [inference.CHILD, inference.PARENT]] = springs[
-            :, [inference.CHILD_PART, inference.PARENT_PART]
-        ]
-        found = inference.parse(responses, springs, forest.terms[used], -np.inf, 1)
-        return (
-            forest.vector(level, found.cells[0] - CLOSE_MARGIN, templates, used)
-            if len(found.scores)
-            else None
-        )
+        # There is one map for each part here, so a part's number is its template's.
+        springs[:, [CHILD, PARENT]] = springs[:, [CHILD_PART, PARENT_PART]]
+        found = parse(responses, springs, forest.terms[used], -np.inf, 1)
+        if not len(found.scores):
+            return None
+        return forest.vector(level, found.cells[0] - CLOSE_MARGIN, templates, used)
 
     def _latent_truth(self, sample: Sample) -> Vector | None:
         """The best placement of any component that covers the sample's box."""
@@ -146,11 +152,9 @@ class Miner:
         parses = self.head.parses(levels, -np.inf, sample.box)
         found = self.head.readings(levels, parses)
         covering = np.flatnonzero(boxes.iou(found.boxes, sample.box) > _LATENT_IOU)
-        return (
-            self._vector(levels, parses, covering[found.scores[covering].argmax()])[1]
-            if len(covering)
-            else None
-        )
+        if not len(covering):
+            return None
+        return self._vector(levels, parses, covering[found.scores[covering].argmax()])[1]
 
     def rivals(self, sample: Sample) -> list[tuple[Vector, float]]:
         assert sample.placement

@@ -11,7 +11,7 @@ from partlift.geometry import boxes
 from partlift.geometry.pose import angle_between_deg, view_rotation
 from partlift.parts.layout import Layout
 from partlift.parts.levels import BEYOND, Level
-from partlift.parts.pyramid import Geometry, covering
+from partlift.parts.pyramid import Geometry, window_over
 from partlift.parts.templates import Templates
 from partlift.studio.shapes import TEMPLATES
 
@@ -35,7 +35,7 @@ def renderer():
 @pytest.fixture(scope="module")
 def search(renderer):
     rng, mixtures = np.random.default_rng(0), renderer.mixtures
-    windows = [covering(np.array([0, 0, 50, 40.0]), 0.1 * GEOMETRY.step**level) for level in range(3)]
+    windows = [window_over(np.array([0, 0, 50, 40.0]), 0.1 * GEOMETRY.step**level) for level in range(3)]
     levels = [Level(w, rng.normal(size=(*w.cells[::-1], 4)).astype(np.float32), 3) for w in windows]
     templates = rng.normal(size=(len(mixtures), GEOMETRY.template_size))
     weights = Weights.of(mixtures, templates, *rng.normal(size=(2, len(mixtures))), 0.7)

@@ -4,7 +4,8 @@ from partlift.geometry.pose import angle_between_deg, view_rotation
 from partlift.model.tracking.identity import Trace
 from partlift.model.tracking.track import Track
 from partlift.parts.alignment import Alignment, Sighting
-from partlift.shape.fitting import Frames, fit
+from partlift.shape.fitting import fit
+from partlift.shape.frames import Frames
 
 BOX = np.array([100.0, 80, 120, 80])
 

@@ -95,6 +95,8 @@ class Margins:
 
 @dataclass(frozen=True, eq=False)
 class Renderer:
+    """Render of eq. 3.4: called on a set of shapes and cameras, it places their parts in a pyramid."""
+
     layout: Layout
     mixtures: Mixtures
     margins: Margins

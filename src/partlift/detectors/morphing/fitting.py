@@ -9,6 +9,7 @@ from partlift.arrays import Array, Points2D
 from partlift.detectors.morphing.em import Observation
 from partlift.detectors.morphing.parts import PartModel, log_gaussians, monomials
 from partlift.detectors.morphing.sphere import Places, directions
+from partlift.geometry.pose import wrapped_deg
 from partlift.parts.foreground import moments
 from partlift.parts.windows import Window, cell_centres
 
@@ -144,7 +145,7 @@ class Fitter:
         evidence = self._evidence(joint, places)
         chances = np.exp((evidence - evidence.max()) / _TEMPERATURE)
         place = int(places[evidence.argmax()])
-        offsets = (self._angles_deg[places] - self._angles_deg[place] + 180) % 360 - 180
+        offsets = wrapped_deg(self._angles_deg[places] - self._angles_deg[place])
         angles_deg = self._angles_deg[place] + chances @ offsets / chances.sum()
         zoom = self._radii[place] * scale / cells.radius_px
         origin = self._centres[place] + self._radii[place] * shift - zoom * cells.centre_px

@@ -10,6 +10,7 @@ import numpy as np
 
 from partlift.arrays import Array
 from partlift.detectors.morphing.sphere import Sphere, directions
+from partlift.geometry.pose import arccos_deg
 from partlift.probability import log_softmax
 
 _TEMPERATURE = 12.0  # Of the model's evidence.
@@ -25,11 +26,11 @@ def key_resemblances(sphere: Sphere, angles_deg: Array, alike: Array) -> Array:
     keys, frames = directions(sphere.angles_deg), directions(angles_deg)
     others = 1 - np.eye(len(frames))
     # Pairs of key views that no pair of frames shows are like any two frames that are as far apart.
-    gaps_deg, rungs_deg = _apart_deg(frames, frames)[others > 0], np.arange(0, 181, 5.0)
+    gaps_deg, rungs_deg = arccos_deg(frames @ frames.T)[others > 0], np.arange(0, 181, 5.0)
     similar = np.exp(-np.abs(rungs_deg[:, None] - np.append(gaps_deg, 0)) / _ANGLE_REACH_DEG)
     profile = similar @ np.append(alike[others > 0], 1) / similar.sum(axis=1)
-    usual = np.interp(_apart_deg(keys, keys), rungs_deg, profile)
-    near = np.exp(-((_apart_deg(keys, frames) / _FRAME_REACH_DEG) ** 2) / 2)
+    usual = np.interp(arccos_deg(keys @ keys.T), rungs_deg, profile)
+    near = np.exp(-((arccos_deg(keys @ frames.T) / _FRAME_REACH_DEG) ** 2) / 2)
     table = (near @ (alike * others) @ near.T + 0.05 * usual) / (near @ others @ near.T + 0.05)
     return np.where(np.eye(len(keys)) > 0, _SAME_VIEW, table)
 
@@ -54,7 +55,3 @@ def agreed(evidence: Array, alike: Array, expected: Array) -> Array:
             misfit = others[index] @ chances @ squares - 2 * levelled[index] @ chances @ expected
             chances[index] = np.exp(log_softmax((unary[index] - weight * misfit) / temperature, axis=0))
     return chances
-
-
-def _apart_deg(a: Array, b: Array) -> Array:
-    return np.degrees(np.arccos(np.clip(a @ b.T, -1, 1)))

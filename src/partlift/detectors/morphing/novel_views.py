@@ -14,6 +14,7 @@ from partlift.detectors.morphing.head import Head
 from partlift.detectors.morphing.parts import Layout, log_gaussians, monomials
 from partlift.detectors.morphing.sphere import directions, projections
 from partlift.geometry import boxes
+from partlift.geometry.pose import arccos_deg
 from partlift.parts.foreground import covering, cut_out
 from partlift.parts.look import Look
 from partlift.parts.windows import cell_centres
@@ -101,9 +102,7 @@ class Morph:
 
     def turn_deg(self, angles_deg: Array) -> float:
         """How far a viewpoint is from the photo's."""
-        return float(
-            np.degrees(np.arccos(np.clip(directions(angles_deg) @ directions(self._angles_deg), -1, 1)))
-        )
+        return float(arccos_deg(directions(angles_deg) @ directions(self._angles_deg)))
 
     def view(self, angles_deg: Array, size: tuple[int, int] | None = None) -> Pixels:
         """The photo, at its own or another `size`, with the object at an azimuth and an elevation."""

@@ -10,6 +10,7 @@ from partlift.detectors.morphing.constraints import PART_VARIANCE
 from partlift.detectors.morphing.parts import Layout
 from partlift.detectors.morphing.sphere import Sphere
 from partlift.detectors.morphing.statistics import Statistics
+from partlift.detectors.morphing.vocabulary import nearest
 from partlift.matching.dense import unit
 
 _LOOK_RADII = 0.7  # Two cells that look unrelated are as unlike as if they were about this far apart.
@@ -32,7 +33,7 @@ def seeded(
     looks = np.vstack(features)[:, :_CHANNELS].astype(np.float32)
     cells = np.hstack([np.vstack(points), _LOOK_RADII * unit(looks - looks[own].mean(axis=0))])
     centres = _centres(cells[own], parts, rng)
-    members = np.eye(parts)[_nearest(cells, centres)]
+    members = np.eye(parts)[nearest(cells, centres)]
     seen = Statistics.none(sphere, parts, frames[0].words.shape[1])
     starts = np.cumsum([len(mask) for mask in masks])[:-1]
     for frame, mask, member in zip(frames, masks, np.split(members, starts), strict=True):
@@ -50,7 +51,3 @@ def _centres(cells: Array, count: int, rng: np.random.Generator) -> Array:
 
     means = KMeans(count, n_init=1, max_iter=_ROUNDS, random_state=int(rng.integers(2**31)))
     return means.fit(cells).cluster_centers_
-
-
-def _nearest(cells: Array, centres: Array) -> Array:
-    return (cells @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)

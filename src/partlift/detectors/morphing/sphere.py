@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.geometry.pose import view_rotation
+from partlift.geometry.pose import view_rotation, wrapped_deg
 
 _KEY_GAP_DEG = 13.0  # The least between key views. Less leaves each of them too few photos.
 _RING_HEIGHT_DEG = 15.0  # Key views that come no farther than this above one another form a ring.
@@ -30,6 +30,7 @@ def projections(angles_deg: Array) -> Array:
 
 
 def angles_of(vectors: Array) -> Array:
+    """Azimuths and elevations (..., 2): the inverse of `directions`."""
     x, y, z = np.moveaxis(vectors, -1, 0)
     return np.degrees(np.stack([np.arctan2(y, x) % (2 * np.pi), np.arctan2(z, np.hypot(x, y))], axis=-1))
 
@@ -73,7 +74,7 @@ class Sphere:
 
     @classmethod
     def through(cls, angles_deg: Array) -> "Sphere":
-        gaps = np.abs((angles_deg[:, None] - angles_deg + 180) % 360 - 180)
+        gaps = np.abs(wrapped_deg(angles_deg[:, None] - angles_deg))
         stacked = ((gaps[..., 0] < _STACKED_DEG) & (gaps[..., 1] > _RING_HEIGHT_DEG)).any(axis=1)
         if stacked.mean() < 0.4:
             return cls._ring(angles_deg)

@@ -30,7 +30,7 @@ class Vocabulary:
         pieces = _pieces(cells, mixing, _BOOKS)
         centres = pieces[:, rng.choice(len(cells), _WORDS)]
         for _ in range(_ROUNDS):
-            members = np.eye(_WORDS, dtype=np.float32)[_nearest(pieces, centres)].swapaxes(1, 2)
+            members = np.eye(_WORDS, dtype=np.float32)[nearest(pieces, centres)].swapaxes(1, 2)
             centres = (members @ pieces + 1e-3 * centres) / (members.sum(axis=2, keepdims=True) + 1e-3)
         return cls(mixing, centres)
 
@@ -46,7 +46,7 @@ class Vocabulary:
         """The words of cells (..., C), as a matrix (N, B * V) of ones."""
         books, words = self.centres.shape[:2]
         pieces = _pieces(features.reshape(-1, features.shape[-1]), self.mixing, books)
-        said = _nearest(pieces, self.centres).T + words * np.arange(books)
+        said = nearest(pieces, self.centres).T + words * np.arange(books)
         rows = np.ones(said.size, np.float32), said.ravel(), books * np.arange(len(said) + 1)
         return sparse.csr_array(rows, shape=(len(said), books * words))
 
@@ -56,5 +56,6 @@ def _pieces(cells: Array, mixing: Array, books: int) -> Array:
     return np.ascontiguousarray(mixed.reshape(len(cells), books, -1).swapaxes(0, 1))
 
 
-def _nearest(pieces: Array, centres: Array) -> Array:
-    return (pieces @ centres.swapaxes(1, 2) - (centres**2).sum(axis=2)[:, None] / 2).argmax(axis=2)
+def nearest(vectors: Array, centres: Array) -> Array:
+    """Which of `centres` (..., V, D) is nearest to each of `vectors` (..., N, D)."""
+    return (vectors @ centres.swapaxes(-1, -2) - (centres**2).sum(axis=-1)[..., None, :] / 2).argmax(axis=-1)

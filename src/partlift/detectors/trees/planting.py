@@ -87,31 +87,24 @@ def _springs(structure: Structure, templates: Array, copies: float) -> tuple[Arr
     used = np.zeros((len(templates), templates.shape[1] - 1), int)
     for tree, edges in enumerate(structure.edges):
         own = np.flatnonzero(structure.trees == tree)
-        for edge, (child, parent) in enumerate(
-            _upwards(edges, (structure.states[own] == VISIBLE).mean(axis=0))
-        ):
+        shown = (structure.states[own] == VISIBLE).mean(axis=0)
+        for edge, (child, parent) in enumerate(_upwards(edges, shown)):
             pairs, which = np.unique(templates[own][:, [parent, child]], axis=0, return_inverse=True)
             used[own, edge] = len(springs) + which.ravel()
             for index, (above, below) in enumerate(pairs):
                 members = own[which.ravel() == index]
                 offsets = structure.points[members, child] - structure.points[members, parent]
-                rest, trust = (
-                    np.rint(offsets.mean(axis=0)),
-                    len(members) / (len(members) + _PRIOR_OBJECTS * copies),
-                )
-                stiffness = (
-                    _SCORE_A_NAT / 2 / (trust * offsets.var(axis=0) + (1 - trust) * _USUAL_VARIANCE + 0.3)
-                )
+                rest = np.rint(offsets.mean(axis=0))
+                trust = len(members) / (len(members) + _PRIOR_OBJECTS * copies)
+                variance = trust * offsets.var(axis=0) + (1 - trust) * _USUAL_VARIANCE + 0.3
+                stiffness = _SCORE_A_NAT / 2 / variance
                 pull = 2 * stiffness * (offsets.mean(axis=0) - rest)
                 if child < structure.rigid:
                     stiffness = np.full(2, _RIGID)
-                seen = (
-                    _PAIR_SHARE
-                    * _SCORE_A_NAT
-                    * np.log(len(members) / np.sum(templates[own, parent] == above))
-                )
+                chance = len(members) / np.sum(templates[own, parent] == above)
+                cooccurrence = _PAIR_SHARE * _SCORE_A_NAT * np.log(chance)
                 springs.append((tree, child, parent, below, above, *rest))
-                terms.append((-stiffness[0], pull[0], -stiffness[1], pull[1], seen))
+                terms.append((-stiffness[0], pull[0], -stiffness[1], pull[1], cooccurrence))
     return np.array(springs, np.int32), np.array(terms), used
 
 

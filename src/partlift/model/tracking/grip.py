@@ -51,7 +51,7 @@ class Grip:
     @classmethod
     def on(cls, key: Sighting, shape: ShapeModel | None, flow: Flow) -> "Grip | None":
         """None for an object with too little texture."""
-        points = flow.corners(key.box + _RIM * np.array([1, 1, -2, -2]) * np.tile(key.box[2:], 2), _POINTS)
+        points = flow.corners(boxes.grown(key.box, -_RIM * key.box[2:]), _POINTS)
         if len(points) < _FEWEST_POINTS:
             return None
         if shape is None or key.alignment is None:

@@ -71,15 +71,12 @@ class Trace:
 
     def fit(self, new: "Trace") -> float:
         """How well `new` matches, from 0 to 1. Both boxes are widened by how vague the place is."""
-        pairs, likeness = (
-            [(boxes.intersection(self.box, _FRAME), new.box)],
-            _likeness(self.colours, new.colours),
-        )
+        pairs = [(boxes.intersection(self.box, _FRAME), new.box)]
         if self.blind_seconds:  # It may have gone behind something by one end, and come out by the other.
             pairs.append((self.box + self.hidden, new.box + new.hidden))
         both = np.array(pairs)
-        both += _SPREAD * self.blind_seconds * np.array([-1, -1, 2, 2]) * np.tile(both[..., 2:], 2)
-        overlap = boxes.iou(both[:, 0], both[:, 1]).max()
+        both = boxes.grown(both, _SPREAD * self.blind_seconds * both[..., 2:])
+        overlap, likeness = boxes.iou(both[:, 0], both[:, 1]).max(), _likeness(self.colours, new.colours)
         return float(overlap * likeness ** (1 if self.blind_seconds else 2) / (1 + self.blind_seconds / 2))
 
 

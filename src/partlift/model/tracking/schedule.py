@@ -40,7 +40,7 @@ class Schedule:
             return True
         changed = cv2.absdiff(_small(look, flow), self._key) > _CHANGED_LEVELS
         for box in moving:
-            sides = boxes.sides(box) + _OWN_MARGIN * np.array([-1, -1, 1, 1]) * np.tile(box[2:], 2)
+            sides = boxes.sides(boxes.grown(box, _OWN_MARGIN * box[2:]))
             left, top, right, bottom = (sides * np.tile(np.divide(changed.shape[::-1], look.size), 2)).clip(0)
             changed[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = False
         return bool(np.count_nonzero(changed) >= _CHANGED_PX)

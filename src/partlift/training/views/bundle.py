@@ -1,6 +1,6 @@
 """Bundle adjustment of a walk-around, in which each cell of each frame has a depth of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,8 @@ from partlift.training.views.frames import Frames
 
 # A camera's row: azimuth, elevation and tilt in radians, then the log of its zoom, and its shift.
 AZIMUTH, ELEVATION, TILT, LOG_ZOOM, SHIFT = 0, 1, 2, 3, slice(4, 6)
-_WIDTH = 6
-MATCH_SIGMA = 0.1  # In the object's radius, as are all lengths here.
+CAMERA_SIZE = 6
+_MATCH_SIGMA = 0.1  # In the object's radius, as are all lengths here.
 _SHARP_SIGMA = 0.02
 _DEPTH_SIGMA = 0.6  # About the bulge.
 _CAMERA_SIGMAS = np.array([30, 3, 0.01, 0.3, 0.1, 0.1])  # About 0.
@@ -43,10 +43,8 @@ def _lifted(cameras: Array, owners: Array, points: Points2D, depths: Array, near
 
 
 def _projected(cameras: Array, owners: Array, points: Points3D, nearness: float) -> Points2D:
-    own, seen = (
-        cameras[owners],
-        np.einsum("nij,nj->ni", view_rotation(np.degrees(cameras[:, :3]))[owners], points),
-    )
+    own = cameras[owners]
+    seen = np.einsum("nij,nj->ni", view_rotation(np.degrees(cameras[:, :3]))[owners], points)
     zoom = np.exp(own[:, LOG_ZOOM]) / np.maximum(1 + nearness * seen[:, 2], 0.2)
     return seen[:, :2] * zoom[:, None] + own[:, SHIFT]
 
@@ -54,20 +52,16 @@ def _projected(cameras: Array, owners: Array, points: Points3D, nearness: float)
 class Bundle:
     """The matches between some pairs of frames."""
 
-    def __init__(self, frames: Frames, pairs: Iterable[tuple[int, int]]) -> None:
+    def __init__(self, frames: Frames, pairs: Sequence[tuple[int, int]]) -> None:
         self._starts = np.cumsum([0, *map(len, frames.points)])
         self._bulges = np.concatenate(frames.bulges)
-        found = [(a, b, *frames.sharp_matches(a, b)) for a, b in pairs]
-        self._from, self._to = (
-            np.concatenate([np.full(len(each[2]), each[end]) for each in found]) for end in (0, 1)
-        )
-        self._cells = np.concatenate([self._starts[a] + cells for a, _, cells, *_ in found])
+        found = [frames.sharp_matches(a, b) for a, b in pairs]
+        self._from, self._to = np.repeat(pairs, [len(each.cells) for each in found], axis=0).T
+        cells, self._there, cosines, sharp = map(np.concatenate, zip(*found, strict=True))
+        self._cells = self._starts[self._from] + cells
         self._here = np.vstack(frames.points)[self._cells]
-        self._there = np.vstack([each[3] for each in found])
-        self._sigmas = np.where(np.concatenate([each[5] for each in found]), _SHARP_SIGMA, MATCH_SIGMA)[
-            :, None
-        ]
-        self._trust = np.concatenate([each[4] for each in found]) ** 2
+        self._sigmas = np.where(sharp, _SHARP_SIGMA, _MATCH_SIGMA)[:, None]
+        self._trust = cosines**2
 
     def misfit(self, scene: Scene) -> float:
         """The matches' mean robust error."""
@@ -99,10 +93,8 @@ class Bundle:
             )
             step = -np.linalg.solve(system, gradient)
             depths = (depths - slope / firmness - eased @ step).clip(-4, 4)
-            cameras, nearness = (
-                cameras + step[:-1].reshape(cameras.shape),
-                float(np.clip(nearness + step[-1], 0, 0.25)),
-            )
+            cameras = cameras + step[:-1].reshape(cameras.shape)
+            nearness = float(np.clip(nearness + step[-1], 0, 0.25))
         return Scene(cameras, np.split(depths, self._starts[1:-1]), nearness)
 
     def _errors(self, sources: Array, targets: Array, depths: Array, nearness: float) -> Array:
@@ -114,12 +106,12 @@ class Bundle:
     ) -> tuple[sparse.csr_array, sparse.csr_array]:
         """The weighted errors' derivatives: by the cameras and then the nearness, and by the depths."""
         moved, columns = [], []
-        for index, nudge in enumerate(_STEP * np.eye(_WIDTH)):
+        for index, nudge in enumerate(_STEP * np.eye(CAMERA_SIZE)):
             moved += [
                 self._errors(sources, targets, depths, nearness)
                 for sources, targets in ((cameras + nudge, cameras), (cameras, cameras + nudge))
             ]
-            columns += [_WIDTH * self._from + index, _WIDTH * self._to + index]
+            columns += [CAMERA_SIZE * self._from + index, CAMERA_SIZE * self._to + index]
         moved.append(self._errors(cameras, cameras, depths, nearness + _STEP))
         columns.append(np.full(len(errors), cameras.size))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.geometry.pose import view_rotation
+from partlift.geometry.pose import arccos_deg, view_rotation, wrapped_deg
 from partlift.training.views.bundle import Scene
 from partlift.training.views.frames import Frames
 
@@ -57,7 +57,7 @@ def evenly(frames: Frames, scene: Scene, first: int, direction: float) -> Array:
         angles_deg[turn, 0] = direction * found
         heights_deg = []
         for index in turn:
-            apart_deg = np.abs((angles_deg[: turn[0], 0] - angles_deg[index, 0] + 180) % 360 - 180)
+            apart_deg = np.abs(wrapped_deg(angles_deg[: turn[0], 0] - angles_deg[index, 0]))
             beside = np.flatnonzero(apart_deg <= max(_SAME_SIDE_DEG, apart_deg.min())).tolist()
             below = max(beside, key=lambda other: frames.likeness(other, index))
             heights_deg.append(angles_deg[below, 1] + _climb_deg(frames, below, index))
@@ -89,7 +89,7 @@ def _scores(frames: Frames, index: int, scene: Scene, points: dict[int, Array]) 
         trust = (cosines**2 + 1e-6).astype(np.float32)
         share = trust / trust.sum()
         sight = view_rotation(np.degrees(scene.cameras[reference, :3]))[2]
-        apart_deg = np.degrees(np.arccos(np.clip(rotations[:, 2] @ sight, -1, 1)))
+        apart_deg = arccos_deg(rotations[:, 2] @ sight)
         tried = apart_deg < 90
         seen = rotations[tried, :2] @ (on_object[cells] - share @ on_object[cells]).T
         found = (places - share @ places).T.astype(np.float32)

@@ -8,6 +8,7 @@ from scipy.signal import find_peaks
 from scipy.sparse.linalg import cg
 
 from partlift.arrays import Array
+from partlift.matching.dense import unit
 from partlift.parts.foreground import Separator
 from partlift.parts.windows import cell_centres
 from partlift.probability import sigmoid
@@ -61,8 +62,8 @@ def _radii(rows: int, columns: int) -> Array:
 
 def _graph(cells: Array) -> sparse.csr_array:
     """Each cell joined to those that look most like it."""
-    unit = cells / (np.linalg.norm(cells, axis=1, keepdims=True) + 1e-9)
-    nearest = np.argpartition(-unit @ unit.T, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    looks = unit(cells)
+    nearest = np.argpartition(-looks @ looks.T, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
     starts = _NEIGHBOURS * np.arange(len(cells) + 1)
     edges = sparse.csr_array((np.ones(nearest.size), nearest.ravel(), starts), shape=(len(cells),) * 2)
     return edges + edges.T

@@ -3,7 +3,7 @@
 import numpy as np
 
 from partlift.arrays import Array
-from partlift.training.views.bundle import AZIMUTH, ELEVATION, Bundle, Scene
+from partlift.training.views.bundle import AZIMUTH, CAMERA_SIZE, ELEVATION, Bundle, Scene
 from partlift.training.views.frames import Frames
 
 FIXED_RAD = 1e-3
@@ -117,7 +117,7 @@ class Ring:
         return float((cosines**2 * self._frames.bulges[a][cells]) @ moves)
 
     def _held(self, strides: Array) -> Scene:
-        cameras = np.zeros((len(self._frames), 6))
+        cameras = np.zeros((len(self._frames), CAMERA_SIZE))
         cameras[1 : self._count, AZIMUTH] = self.direction * np.cumsum(strides[:-1])
         return self._adjusted(
             Scene(cameras, [-bulge for bulge in self._frames.bulges]), strides, FIXED_RAD, 3
@@ -129,11 +129,9 @@ class Ring:
         """With each step within about `sigma` of its stride, the first azimuth 0, and a level walk."""
         count = self._count
         steps = np.roll(np.eye(count), 1, axis=1) - np.eye(count)
-        rules = np.zeros((2 * count + 1, len(self._frames), 6))
-        rules[:count, :count, AZIMUTH], rules[count:-1, :count, ELEVATION] = (
-            (steps.T / sigma).T,
-            steps / _CLIMB_RAD,
-        )
+        rules = np.zeros((2 * count + 1, len(self._frames), CAMERA_SIZE))
+        rules[:count, :count, AZIMUTH] = (steps.T / sigma).T
+        rules[count:-1, :count, ELEVATION] = steps / _CLIMB_RAD
         rules[-1, 0, AZIMUTH] = 1 / FIXED_RAD
         wanted = self.direction * (strides - strides.sum() * np.eye(count)[-1])
         return (bundle or self._bundle).adjusted(start, rules, np.pad(wanted / sigma, (0, count + 1)), rounds)

@@ -14,7 +14,7 @@ import numpy as np
 from partlift.arrays import Array, Points3D
 from partlift.geometry.pose import view_rotation
 from partlift.training.views import closure, later_turns
-from partlift.training.views.bundle import AZIMUTH, ELEVATION, LOG_ZOOM, SHIFT, Bundle, Scene
+from partlift.training.views.bundle import AZIMUTH, CAMERA_SIZE, ELEVATION, LOG_ZOOM, SHIFT, Bundle, Scene
 from partlift.training.views.frames import Frames
 from partlift.training.views.ring import FIXED_RAD, Ring
 from partlift.training.views.study import Specimen
@@ -86,9 +86,9 @@ def _refined(
     nearest = np.argsort(-sights @ sights.T, axis=1)[:, : _PARTNERS + 1]
     pairs = {(known[i], known[j]) for i in range(count, len(known)) for j in nearest[i] if i != j}
     firmness = np.where(np.arange(len(frames)) < count, 1 / FIXED_RAD, 1 / _GUESS_RAD)
-    rules = np.zeros((2, len(frames), len(frames), 6))
+    rules = np.zeros((2, len(frames), len(frames), CAMERA_SIZE))
     rules[0, ..., AZIMUTH] = rules[1, ..., ELEVATION] = np.diag(firmness)
-    listed = rules.reshape(-1, len(frames), 6)
+    listed = rules.reshape(-1, len(frames), CAMERA_SIZE)
     bundle = Bundle(frames, sorted({*ring, *pairs, *((b, a) for a, b in pairs)}))
     return bundle.adjusted(scene, listed, (listed * scene.cameras).sum(axis=(1, 2)), 4)
 
