@@ -10,7 +10,6 @@ import partlift
 from partlift.cli import terminal
 from partlift.cli.groups import RESEARCH, Categorizing, OptionalOutput, Output, Runtime
 from partlift.options import RuntimeOptions
-from partlift.tasks.categorization.options import CategorizeOptions
 
 app = App(name="categorize", help="Tell kinds of one object apart, whatever their pose.")
 
@@ -21,7 +20,7 @@ def train(
     /,
     *,
     output: Output,
-    options: Categorizing = CategorizeOptions(),  # noqa: B008
+    options: Categorizing = Categorizing(),  # noqa: B008
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Learn to tell the categories of a label file apart.

@@ -8,7 +8,6 @@ import partlift
 from partlift.cli import terminal
 from partlift.cli.groups import OptionalOutput, Shaping
 from partlift.errors import InputError
-from partlift.options import ShapeOptions
 
 
 def check(
@@ -20,7 +19,7 @@ def check(
     fix: bool = False,
     output: OptionalOutput = None,
     to: Literal["coco", "yolo", "cvat"] | None = None,
-    options: Shaping = ShapeOptions(),  # noqa: B008
+    options: Shaping = Shaping(),  # noqa: B008
 ) -> None:
     """Show what the labels hold, which viewpoints they lack, and which disagree with the 3D shape.
 

@@ -8,7 +8,6 @@ from cyclopts import Parameter
 import partlift
 from partlift.cli import terminal
 from partlift.cli.groups import METRIC, Output, Shaping
-from partlift.options import ShapeOptions
 
 
 def lift(
@@ -18,7 +17,7 @@ def lift(
     output: Output,
     camera: Annotated[str | None, Parameter(group=METRIC)] = None,
     size: Annotated[tuple[str, ...], Parameter(group=METRIC)] = (),
-    options: Shaping = ShapeOptions(),  # noqa: B008
+    options: Shaping = Shaping(),  # noqa: B008
 ) -> None:
     """Give every labelled object its 3D shape and viewpoint. Needs no photos.
 

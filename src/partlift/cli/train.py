@@ -6,7 +6,7 @@ from pathlib import Path
 import partlift
 from partlift.cli import terminal
 from partlift.cli.groups import Output, Runtime, Training
-from partlift.options import RuntimeOptions, TrainOptions
+from partlift.options import RuntimeOptions
 
 
 def train(
@@ -14,7 +14,7 @@ def train(
     /,
     *,
     output: Output,
-    options: Training = TrainOptions(),  # noqa: B008
+    options: Training = Training(),  # noqa: B008
     runtime: Runtime = RuntimeOptions(),  # noqa: B008
 ) -> None:
     """Learn an object's 3D shape and look from photos with 2D landmarks.
