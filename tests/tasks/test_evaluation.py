@@ -136,31 +136,25 @@ def test_a_cards_parts_are_drawn_where_its_box_is(world, monkeypatch):
     np.testing.assert_allclose(drawn[0].parts[0].polygon, box_geometry.corners(drawn[0].bbox))
 
 
-@pytest.fixture(scope="module")
-def trained(world, tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "truck.partlift"
-    partlift.train(world.dataset, features="hog", effort=0.05).save(path)
-    return str(path)
-
-
-def test_the_command_prints_the_reference_scorers_figures(shared, trained, tmp_path, capsys):
+def test_the_command_prints_the_reference_scorers_figures(shared, truck_file, tmp_path, capsys):
     labels = str(scenes.write(scenes.stills(6, seed=4), tmp_path / "test").source)
-    given, found = str(tmp_path / "given.json"), str(tmp_path / "found.json")
-    assert main(["detect", trained, labels, "--boxes", "-o", given]) == 0
-    assert main(["detect", trained, labels, "--min-score", "0.01", "-o", found]) == 0
+    model, given, found = str(truck_file), str(tmp_path / "given.json"), str(tmp_path / "found.json")
+    assert main(["detect", model, labels, "--boxes", "-o", given]) == 0
+    assert main(["detect", model, labels, "--min-score", "0.01", "-o", found]) == 0
     capsys.readouterr()
-    assert main(["evaluate", trained, labels, "--json"]) == 0
+    assert main(["evaluate", model, labels, "--json"]) == 0
     figures, reference = json.loads(capsys.readouterr().out), runpy.run_path(str(shared / "tools/score.py"))
     expected = reference["detection"](labels, found) | reference["landmarks"](labels, given)
     assert {name: figures[name] for name in expected} == expected
 
 
-def test_an_unreadable_photo_is_reported_and_the_rest_are_scored(trained, tmp_path, capsys):
+def test_an_unreadable_photo_is_reported_and_the_rest_are_scored(truck_file, tmp_path, capsys):
     dataset = scenes.write(scenes.stills(3, seed=4), tmp_path)
     broken = next(photo for photo in dataset.photos if photo.labels)
     broken.path.write_bytes(b"not a photo")
-    assert main(["evaluate", trained, str(dataset.source), "--report", str(tmp_path / "report.html")]) == 1
+    report = tmp_path / "report.html"
+    assert main(["evaluate", str(truck_file), str(dataset.source), "--report", str(report)]) == 1
     printed = capsys.readouterr()
     assert broken.path.name in printed.err
     assert "ap50" in printed.out
-    assert broken.path.name in (tmp_path / "report.html").read_text("utf-8")
+    assert broken.path.name in report.read_text("utf-8")
