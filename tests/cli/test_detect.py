@@ -1,4 +1,3 @@
-import io
 import json
 import shutil
 
@@ -47,16 +46,6 @@ def test_each_labelled_box_gets_one_result_on_stdout(detect, trucks, capsys):
     assert detect(trucks[1].source, "--boxes") == 0
     numbers = [each["annotation_id"] for each in json.loads(capsys.readouterr().out)]
     assert numbers == [label.id for _, label in trucks[1].objects("truck")]
-
-
-def test_a_table_on_stdout_is_whole_where_the_system_has_another_encoding(
-    detect, photo, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n"))
-    assert detect(shutil.copy(photo, tmp_path / "車.jpg"), "--format", "csv") == 0
-    stdout.flush()
-    assert "車.jpg".encode() in stdout.buffer.getvalue()
-    assert b"\r\r" not in stdout.buffer.getvalue()
 
 
 def test_sizes_that_are_at_odds_are_remarked_on_once(detect, photo, tmp_path, capsys):

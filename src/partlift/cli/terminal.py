@@ -17,9 +17,9 @@ class _Remarks(logging.Handler):
 
 
 def print_any_name() -> None:
-    """Redirected on Windows, stdout would fail on a name outside the code page, and double CSV's returns."""
+    """Redirected on Windows, stdout would fail on a name outside the code page."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def show_remarks() -> None:
