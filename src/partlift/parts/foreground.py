@@ -44,8 +44,7 @@ def covering(region: Box, area_cells: float) -> Window:
 
 def close_window(box: Box, frame: Box) -> Window:
     """The window on an object's box and a margin, as far as the photo's `frame` reaches."""
-    margin = _MARGIN * np.sqrt(boxes.area(box))
-    wide = box + margin * np.array([-1, -1, 2, 2])
+    wide = boxes.grown(box, _MARGIN * np.sqrt(boxes.area(box)))
     within = boxes.intersection(wide, frame)
     return covering(within if within[2:].min() >= 1 else wide, CLOSE_CELLS)
 

@@ -14,7 +14,7 @@ from partlift.geometry.camera import Camera
 from partlift.parts.grids import Grids
 from partlift.parts.scales import Scales
 from partlift.parts.windows import Window
-from partlift.shape.fitting import Frames
+from partlift.shape.frames import Frames
 
 Value = TypeVar("Value")
 _FIRST_BATCH = 20  # The shapes that are searched however little time there is.

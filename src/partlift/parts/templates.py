@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from partlift.arrays import Array, Points2D, Points3D, Rotations
-from partlift.geometry.pose import Pose
+from partlift.geometry.pose import MIRROR, Pose
 from partlift.shape.fitting import Fits
 from partlift.shape.morphable import ShapeModel
 
@@ -14,7 +14,7 @@ _SAMPLES_A_VIEW = 12
 _AZIMUTH_SPREAD_DEG = 25  # How far round the object a seen view is taken to vouch for.
 _WOBBLE_DEG = 7
 _LEAST_DEPTH = 0.25  # Of the distance. A shape that was never seen so close may reach behind the lens.
-_FLIPS = np.diag([-1.0, 1, 1]), np.diag([1.0, -1, 1])  # A mirror, in the photo and in the object frame.
+_FLIPS = np.diag([-1.0, 1, 1]), np.diag(MIRROR)  # A mirror, in the photo and in the object frame.
 
 
 def spun(views: Rotations, rng: np.random.Generator, wobble_deg: float = _WOBBLE_DEG) -> Rotations:

@@ -71,7 +71,7 @@ def cut_out(pixels: Pixels, found: Detection, shape: ShapeModel, context: float 
         surface, outline = fitted_surface(pixels, found, shape)
     box = boxes.around(project(surface.vertices, found)[0])
     margin = min(max(context, 0.15) * boxes.longer_side(box), 1e9)
-    photo = Texture.of(pixels, box + margin * np.array([-1, -1, 2, 2]))
+    photo = Texture.of(pixels, boxes.grown(box, margin))
     return Cutout(found, surface, Skin.of(photo, surface, found, shape), outline.distances)
 
 

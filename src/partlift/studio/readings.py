@@ -9,7 +9,8 @@ from partlift.data.detection import Alternative, Detection
 from partlift.data.photos import Picture
 from partlift.model.model import Model
 from partlift.model.reconstruction import reconstruct
-from partlift.shape.fitting import Frames, fit
+from partlift.shape.fitting import fit
+from partlift.shape.frames import Frames
 
 
 def chances(found: Detection) -> list[float]:

@@ -12,7 +12,8 @@ import numpy as np
 from partlift.arrays import Array, Points2D
 from partlift.data.dataset import VISIBLE
 from partlift.geometry import boxes
-from partlift.shape.fitting import VIEWS, Fits, Frames, Prior, fit, likely_views
+from partlift.shape.fitting import VIEWS, Fits, Prior, fit, likely_views
+from partlift.shape.frames import Frames
 from partlift.shape.morphable import ShapeModel
 from partlift.studio.sheet import Outline, Reading
 

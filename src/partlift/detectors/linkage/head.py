@@ -13,7 +13,7 @@ from partlift.detectors.linkage.recognition import Combinations, combine, sweep
 from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
 from partlift.geometry import boxes
-from partlift.geometry.pose import Viewpoint
+from partlift.geometry.pose import Viewpoint, wrapped_deg
 from partlift.learning.embedding import Embedding
 from partlift.parts.alignment import Sighting
 from partlift.parts.finder import Finder
@@ -74,7 +74,7 @@ class Head:
     def viewpoint(self, scores: Array) -> Viewpoint:
         """The mean of the poses round the likeliest azimuth, each weighted by its score (V,)."""
         azimuths, elevations = self.angles_deg.T
-        turns = (azimuths - azimuths[:, None] + 180) % 360 - 180
+        turns = wrapped_deg(azimuths - azimuths[:, None])
         weights = np.exp((scores - scores.max()) / _TEMPERATURE - 0.5 * (turns / _NEAR_DEG) ** 2)
         best = weights.sum(axis=1).argmax()
         turn, elevation = np.average([turns[best], elevations], axis=1, weights=weights[best])

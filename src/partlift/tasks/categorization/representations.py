@@ -12,6 +12,7 @@ from partlift.arrays import Array, Box, Pixels, Points2D
 from partlift.data.detection import Detection
 from partlift.features.hog import DIRECTIONS
 from partlift.features.protocol import Extractor
+from partlift.geometry import boxes
 from partlift.render import views
 from partlift.render.texture import Texture
 from partlift.shape.morphable import ShapeModel
@@ -154,4 +155,4 @@ def turn_grid(rotations_deg: Sequence[float]) -> Array:
 
 
 def _window(box: Box) -> Box:
-    return box + np.tile(box[2:], 2) * _MARGIN * np.array([-1, -1, 2, 2])
+    return boxes.grown(box, _MARGIN * box[2:])
