@@ -1,13 +1,15 @@
 """Training a detector and scoring it. A model that is already in the work folder is used again."""
 
 import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figures, partlift, score
-from partlift import Viewpoint
+from benchmarks.harness import DATA, Figures, partlift, score
+from partlift import Viewpoint, load
+from partlift.data import formats
 from partlift.geometry.pose import angle_between_deg
 
 
@@ -35,6 +37,29 @@ def given_boxes(model: Path, test: Path, options: Sequence[object] = ()) -> Figu
 def whole_photos(model: Path, test: Path) -> Figures:
     figures = score("detection", test, results(model, "found", test, "--min-score", 0.01))
     return {name: value for name, value in figures.items() if name != "objects"}
+
+
+def walked_round(work: Path, method: str, name: str) -> Figures:
+    """A method that needs no labels, on one of the sets of views."""
+    data, result = DATA / "views" / name, work / f"{method}-{name}.json"
+    model, cost = trained(work, f"{method}-{name}", data / "train", "--method", method)
+    detecting = partlift("detect", model, data / "test", "-o", result)
+    figures = score("views", data / "test.csv", result)
+    timing = {"photo_seconds": round(detecting.seconds / figures["photos"], 3)} | cluttered_seconds(model)
+    return figures | cost | timing
+
+
+def cluttered_seconds(model: Path) -> Figures:
+    """The time of `Model.detect` on 30 of VOC's snapshots, one after another."""
+    loaded, spans = load(model), []
+    for photo in formats.read(DATA / "voc/chair_train.json").photos[:31]:
+        start = time.perf_counter()
+        loaded.detect(photo)
+        spans.append(round(time.perf_counter() - start, 3))
+    return {
+        "cluttered_mean_seconds": round(float(np.mean(spans[1:])), 3),
+        "cluttered_worst_seconds": max(spans[1:]),
+    }
 
 
 def rescued(model: Path, test: Path) -> Figures:

@@ -10,7 +10,8 @@ from unittest.mock import patch
 import numpy as np
 
 import partlift as library
-from benchmarks.harness import DATA, Figures, partlift, score
+from benchmarks.detector import walked_round
+from benchmarks.harness import DATA, Figures, score
 from partlift.arrays import Array
 from partlift.data import photos
 from partlift.detectors.linkage.merging import merged
@@ -28,18 +29,7 @@ Scorer = Callable[[View], Array]  # The score of each of a category's poses.
 
 
 def run(work: Path) -> dict[str, Figures]:
-    return {"eth80": headline(work), **ablations(work)}
-
-
-def headline(work: Path) -> Figures:
-    model, result = work / "linkage-eth80.partlift", work / "linkage-eth80.json"
-    training_cost = partlift("train", _ETH80 / "train", "-o", model, "--method", "linkage")
-    detecting = partlift("detect", model, _ETH80 / "test", "-o", result, "--min-score", 0.01)
-    figures = score("views", _ETH80 / "test.csv", result)
-    return figures | {
-        "train_seconds": training_cost.seconds,
-        "photo_seconds": round(detecting.seconds / figures["photos"], 3),
-    }
+    return {"eth80": walked_round(work, "linkage", "eth80"), **ablations(work)}
 
 
 def ablations(work: Path) -> dict[str, Figures]:

@@ -5,8 +5,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.detector import trained, whole_photos
-from benchmarks.harness import DATA, Figures, partlift, score
+from benchmarks.detector import trained, walked_round, whole_photos
+from benchmarks.harness import DATA, Figures, score
 from partlift.data import photos
 from partlift.detectors.morphing import search
 from partlift.detectors.morphing.recipe import Recipe
@@ -28,18 +28,10 @@ _RECIPES = {
 
 
 def run(work: Path) -> dict[str, Figures]:
-    rows = {name: headline(work, name) for name in _SETS} | {"voc cars": in_clutter(work)}
+    rows = {name: walked_round(work, "morphing", name) for name in _SETS} | {"voc cars": in_clutter(work)}
     return rows | {
         f"{name}, {row}": figures for name in _SETS for row, figures in ablations(work, name).items()
     }
-
-
-def headline(work: Path, name: str) -> Figures:
-    data, result = DATA / "views" / name, work / f"morphing-{name}.json"
-    model, cost = trained(work, f"morphing-{name}", data / "train", "--method", "morphing")
-    detecting = partlift("detect", model, data / "test", "-o", result)
-    figures = score("views", data / "test.csv", result)
-    return figures | cost | {"photo_seconds": round(detecting.seconds / figures["photos"], 3)}
 
 
 def in_clutter(work: Path) -> Figures:
