@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from partlift.errors import InputError
 from partlift.files import PathLike, replacing
 from partlift.metrics.views import SIDE_DEG, SIDES
+from partlift.render import lettering
 from partlift.tasks.checking.coverage import Coverage
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".pdf")
@@ -53,12 +54,8 @@ def _panel(name: str, coverage: Coverage) -> Image.Image:
         for azimuth, elevation in np.unique(angles.round(1), axis=0).tolist():
             x = _LEFT + (azimuth + SIDE_DEG / 2) % 360 / SIDE_DEG * step
             draw.circle((x, y_of(elevation)), 4, colour)
-    draw.text(
-        (_LEFT, 18),
-        f"{name}: azimuth and elevation of {len(elevations)} objects",
-        _INK,
-        ImageFont.load_default(28),
-    )
+    title = lettering.line((name, f"({len(elevations)} objects, by azimuth and elevation)"), 28)
+    draw.bitmap((_LEFT - 14, 14), Image.fromarray(title), _INK)
     key = "Pale points are views that symmetry adds. " * bool(len(coverage.implied_deg))
     draw.text((_LEFT, 60), key + "Red sides need more photos." * bool(lacking), _INK, font)
     return panel
