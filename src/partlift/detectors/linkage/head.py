@@ -9,7 +9,7 @@ import numpy as np
 from partlift.arrays import Array, Box, Points2D
 from partlift.data.dataset import Category
 from partlift.data.detection import Part
-from partlift.detectors.linkage.recognition import Combinations, combine, sweep
+from partlift.detectors.linkage.recognition import Combinations, combine, likeness, sweep
 from partlift.detectors.linkage.structure import Linkage
 from partlift.detectors.linkage.views import View
 from partlift.geometry import boxes
@@ -24,7 +24,8 @@ from partlift.parts.windows import Window, cell_centres
 from partlift.probability import log_softmax
 
 # Close windows in one photo, and those of them that hold no object. They bound a photo's time.
-_MOST_LOOKS, _MOST_MISSES = 8, 3
+_MOST_LOOKS, _MOST_MISSES = 8, 2
+_MOST_RIVALS = 4  # Categories whose parts are combined in a window that the search proposed.
 _SAME_SHARE = 0.4  # Of a proposal, that an object must cover to be the same.
 _THINNEST_PX = 6
 _BLANK_LEVELS = 2.0  # The standard deviation of a surface that shows only the sensor's noise.
@@ -62,14 +63,13 @@ class Head:
         heads = _rivals(self, look)
         places = look.once("linkage", lambda: _search(look, heads))
         own = heads.index(self)
-        found = (place.sighting(own) for place in places if place.chances[own] >= min_score)
+        found = (p.sighting(own) for p in places if own in p.combinations and p.chances[own] >= min_score)
         return distinct([each for each in found if _shows_something(look, each.box)])
 
     def align(self, look: Look, box: Box) -> Sighting:
         heads = _rivals(self, look)
-        return look.once(("linkage", *box.tolist()), lambda: _Place.at(look, heads, _Proposal(box))).sighting(
-            heads.index(self)
-        )
+        place = look.once(("linkage", *box.tolist()), lambda: _Place.at(look, heads, _Proposal(box), None))
+        return place.sighting(heads.index(self))
 
     def viewpoint(self, scores: Array) -> Viewpoint:
         """The mean of the poses round the likeliest azimuth, each weighted by its score (V,)."""
@@ -91,24 +91,27 @@ class _Proposal:
 
 @dataclass(frozen=True, eq=False)
 class _Place:
-    """One close window, with each category's best combinations in it and the probability of each."""
+    """One close window, with the likeliest categories' best combinations in it, and every one's chance."""
 
     heads: Sequence[Head]
     frame: Box
     window: Window
     mask: Array
-    combinations: Sequence[Combinations]
+    combinations: dict[int, Combinations]
     chances: Array
 
     @classmethod
-    def at(cls, look: Look, heads: Sequence[Head], proposal: _Proposal) -> "_Place":
+    def at(cls, look: Look, heads: Sequence[Head], proposal: _Proposal, most: int | None) -> "_Place":
         window, features = heads[0].finder.close(look, proposal.box)
         mask = heads[0].finder.separator(features)
         if proposal.points is not None:
             mask = mask * _near(window.to_cells(proposal.points), mask.shape, _REACH)
-        found = [combine(head.linkage, View.of(features, mask, head.embedding)) for head in heads]
-        odds = [_SHARPNESS * (each.scores.max() - h.threshold) for h, each in zip(heads, found, strict=True)]
-        return cls(heads, look.frame, window, mask, found, np.exp(log_softmax(np.array([*odds, 0]), 0))[:-1])
+        views = [View.of(features, mask, head.embedding) for head in heads]
+        likeliest = sorted(range(len(heads)), key=lambda i: -likeness(heads[i].linkage, views[i]))[:most]
+        found = {i: combine(heads[i].linkage, views[i]) for i in likeliest}
+        odds = np.append(np.full(len(heads), -np.inf), 0)  # The last is of no object.
+        odds[likeliest] = [_SHARPNESS * (found[i].scores.max() - heads[i].threshold) for i in likeliest]
+        return cls(heads, look.frame, window, mask, found, np.exp(log_softmax(odds, 0))[:-1])
 
     def sighting(self, number: int) -> Sighting:
         head, found = self.heads[number], self.combinations[number]
@@ -151,7 +154,7 @@ def _search(look: Look, heads: Sequence[Head]) -> list[_Place]:
     places, misses = list[_Place](), 0
     while waiting and misses < _MOST_MISSES and len(places) < _MOST_LOOKS:
         proposal = waiting.pop(0)
-        places.append(place := _Place.at(look, heads, proposal))
+        places.append(place := _Place.at(look, heads, proposal, _MOST_RIVALS))
         if place.chances.sum() >= _SURE:
             box = place.sighting(int(place.chances.argmax())).box
             waiting = [each for each in waiting if boxes.covered(each.box, box) < _SAME_SHARE]

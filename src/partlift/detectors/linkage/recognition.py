@@ -5,7 +5,6 @@ the parts' points with the cells under them, and that of the object's cells with
 first alone would be content with a piece of the object, and the second with parts that hang in the air.
 """
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,7 @@ from partlift.parts.windows import cell_centres
 _ANCHORS = 3  # The parts of a pose whose best places are followed up.
 _SIZES = (0.8, 1.0, 1.25)  # Times the size of the mask.
 _SWEPT_SCALES = np.geomspace(1.5, 9, 6)  # The object's radius in a whole photo, in cells.
+_SWEPT_POSES = 8  # Those whose parts respond most, wherever that is.
 _STEP = 0.6  # Cells, by which a part may leave the place that the links give it.
 _SPRING = 0.15  # The cosine that a part loses for being one cell off. Less suits more varied instances.
 _SLACK = 0.1  # The cosine that a cell loses for being one cell from its point.
@@ -41,8 +41,13 @@ class Combinations:
     cosines: Array
 
 
+def likeness(linkage: Linkage, view: View) -> float:
+    """How much the object's cells are like any of the parts, in whatever pose: a cheap guess at a score."""
+    return float((_responses(linkage.wholes, view).max(axis=0) * view.mask).sum())
+
+
 def combine(linkage: Linkage, view: View) -> Combinations:
-    responses = _responses(linkage, view)
+    responses = _responses(linkage.templates, view)
     numbers, places, starts = linkage.placed
     mask = (view.mask / max(view.mask.sum(), 1e-9)).astype(np.float32)
     guess = view.frame[[0, 0, 1], [0, 2, 2]]
@@ -71,30 +76,35 @@ def combine(linkage: Linkage, view: View) -> Combinations:
 
 
 def sweep(linkage: Linkage, view: View) -> list[tuple[float, Points2D]]:
-    """For each pose, the score and the points of its best hypothesis anywhere in a whole photo, at any size.
+    """For the likeliest poses, the score and the points of the best hypothesis in a whole photo, at any size.
 
     The mask is not trusted here: each part is put where it responds most, and the links place the others.
+    A point counts by how far it stands out in this photo, since some respond to all clutter.
     """
-    responses = _responses(linkage, view)
-    wholes = np.add.reduceat(linkage.templates, linkage.part_starts[:-1])
-    pooled = view.features.reshape(view.mask.size, -1) @ wholes.T
-    peaks = cell_centres(*view.mask.shape).reshape(-1, 2)[pooled.argmax(axis=0)]
+    pooled = _responses(linkage.wholes, view).reshape(len(linkage.wholes), -1)
+    peaks = cell_centres(*view.mask.shape).reshape(-1, 2)[pooled.argmax(axis=1)]
+    rises = pooled.max(axis=1) - pooled.mean(axis=1)
+    promise = np.bincount(linkage.poses, rises[linkage.shown]) / np.diff(linkage.pose_starts)
     numbers, places, starts = linkage.placed
     found = []
-    for first, last in itertools.pairwise(linkage.pose_starts):
+    for pose in np.argsort(-promise)[:_SWEPT_POSES]:
+        first, last = linkage.pose_starts[pose : pose + 2]
         own, centres = slice(starts[first], starts[last]), linkage.placements[first:last, :, 2]
+        responses = _responses(linkage.templates[numbers[own]], view)
+        responses -= responses.mean(axis=(1, 2), keepdims=True)
+        responses /= responses.std(axis=(1, 2), keepdims=True) + 1e-6
         origins = peaks[linkage.shown[first:last]] - _SWEPT_SCALES[:, None, None] * centres
         points = origins[:, :, None] + _SWEPT_SCALES[:, None, None, None] * places[own]
-        points = points.reshape(-1, *places[own].shape)
-        scores = [_under(responses, numbers[own], each, 0.0, 0.0) for each in points]
+        points, each_own = points.reshape(-1, *places[own].shape), np.arange(len(responses))
+        scores = [_under(responses, each_own, each, 0.0, 0.0) for each in points]
         found.append((max(scores), points[np.argmax(scores)]))
     return found
 
 
-def _responses(linkage: Linkage, view: View) -> Array:
-    """(Q, rows, columns) the cosine of each point of each part with each cell."""
+def _responses(templates: Array, view: View) -> Array:
+    """(Q, rows, columns) the cosine of each of `templates` (Q, C) with each cell."""
     rows, columns, channels = view.features.shape
-    return (linkage.templates @ view.features.reshape(-1, channels).T).reshape(-1, rows, columns)
+    return (templates @ view.features.reshape(-1, channels).T).reshape(-1, rows, columns)
 
 
 @kernel(fastmath=True)

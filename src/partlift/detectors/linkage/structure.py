@@ -37,6 +37,11 @@ class Linkage:
         return unit(self.appearance)
 
     @cached_property
+    def wholes(self) -> Array:
+        """(P, C) each part's look as one direction."""
+        return unit(np.add.reduceat(self.templates, self.part_starts[:-1]))
+
+    @cached_property
     def poses(self) -> Array:
         """The pose (L,) of each entry in `shown`."""
         return np.repeat(np.arange(len(self.pose_starts) - 1), np.diff(self.pose_starts))
