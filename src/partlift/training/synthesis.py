@@ -49,7 +49,7 @@ def _taught(
     teacher = Teacher(category, roster.layout, shapes, scenes(roster.shown), shop, rng)
     teacher.study_backgrounds(scenes(roster.known))
     teacher.practise(_FIRST_MODEL, set(held_out))
-    clear = teacher.adopt_backgrounds(scenes(roster.searched), scenes(held_out))
+    clear = teacher.adopt_backgrounds(scenes(roster.searched))
     teacher.study_mistakes()
     unseen = roster.unseen(clear, rng)
     teacher.practise(_TESTED_MODEL, {*held_out, *unseen})

@@ -86,14 +86,6 @@ class Head:
         sighting = self._sighting(look, crop, seen, _FOUND_BOX_DOUBT, self.weighing.evidence(proposed, close))
         return sighting if sighting.score >= min_score else None
 
-    def best_evidence(self, look: Look, proposals: Votes) -> float:
-        """The log odds of the likeliest of some proposals on a closer look, with no landmarks placed."""
-        best = -np.inf
-        for box, proposed in zip(proposals.boxes, proposals.scores, strict=True):
-            if self.weighing.evidence(proposed, 1) > best:
-                best = max(best, self.weighing.evidence(proposed, self._close_look(look, box)[2]))
-        return best
-
     def align(self, look: Look, box: Box) -> Sighting:
         """The object in a given box."""
         crop, _, close = self._close_look(look, box)

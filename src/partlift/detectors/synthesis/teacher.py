@@ -13,7 +13,7 @@ import numpy as np
 from partlift.arrays import Array
 from partlift.data import photos
 from partlift.data.dataset import Category, Photo
-from partlift.detectors.synthesis import aligner_lessons, proposer, proposer_lessons, vetting
+from partlift.detectors.synthesis import aligner_lessons, proposer, proposer_lessons
 from partlift.detectors.synthesis.aligner import Aligner
 from partlift.detectors.synthesis.augmenting import Augmenter, View
 from partlift.detectors.synthesis.crops import crop_window
@@ -24,7 +24,6 @@ from partlift.geometry import boxes
 from partlift.learning import network
 from partlift.learning.descent import Descent
 from partlift.learning.noise import Noise
-from partlift.options import DEFAULT_SCORE
 from partlift.parts.alignment import Sighting
 from partlift.parts.layout import Layout
 from partlift.parts.look import Look
@@ -35,7 +34,7 @@ from partlift.parts.shape_sets import ShapeSet
 from partlift.parts.templates import Templates
 from partlift.progress import steps
 
-_VETTING_PHOTOS, _VETTED_PROPOSALS = 16, 3  # Each costs a search, and each of these a crop.
+_SUSPECT_SCORE = 0.5  # An unlabelled photo with a detection above this may show an object.
 _MISTAKE_SCORE = 0.1
 _SURROUNDINGS_REPEATS = 2  # The proposer sees them this many times as often as a crop.
 _TEMPLATES = 700
@@ -174,29 +173,32 @@ class Teacher:
         views = self._augmenter.surroundings(scenes, len(scenes), self._shop.scales)
         self._teach_proposer(views, self._features(views, "reading backgrounds"))
 
-    def adopt_backgrounds(self, empty: Sequence[Scene], unseen: Sequence[Scene]) -> list[Photo]:
-        """Learn from those of the `empty` photos in which nothing is found, and return them.
+    def adopt_backgrounds(self, empty: Sequence[Scene]) -> list[Photo]:
+        """Learn from those of the unlabelled photos in which nothing is found, and return them."""
+        head, shop = self.head, self._shop
 
-        The labelled photos in `unseen` have not been practised on, and show what an object looks like.
-        """
-        if not empty:
-            return []
-        head, shop, scenes = self.head, self._shop, [*empty, *unseen[:_VETTING_PHOTOS]]
-
-        def search(scene: Scene) -> tuple[float, list[tuple[View, Array]]]:
+        def search(scene: Scene) -> list[tuple[View, Array]]:
             look = Look(photos.load(scene.photo).pixels, None, shop.grids, shop.scales)
-            votes = head.propose(look, DEFAULT_SCORE)
+            votes = head.propose(look, _SUSPECT_SCORE)
             in_crowd = (boxes.covered(votes.boxes[:, None], scene.crowds) > 0.5).any(axis=1)
-            levels = [(View(scene, w, scene.frame), self._embedding.compact(f)) for w, f in look.pyramid()]
-            return head.best_evidence(look, votes[~in_crowd][:_VETTED_PROPOSALS]), levels
+            suspects = votes[~in_crowd]
+            if any(
+                head.confirm(look, *each, _SUSPECT_SCORE)
+                for each in zip(suspects.boxes, suspects.scores, strict=True)
+            ):
+                return []
+            return [
+                (View(scene, w, scene.frame), self._embedding.compact(features))
+                for w, features in look.pyramid()
+            ]
 
-        searched = shop.pool.map(search, scenes)
+        searched = shop.pool.map(search, empty)
         stage = f"{self._category.name}: checking unlabelled photos"
-        evidence, levels = zip(*(next(searched) for _ in steps(scenes, stage, shop.progress)), strict=True)
-        clear = np.flatnonzero(~vetting.suspects(*np.split(np.array(evidence), [len(empty)]))).tolist()
-        for view, grid in itertools.chain(*(levels[index] for index in clear)):
+        levels = [next(searched) for _ in steps(empty, stage, shop.progress)]
+        clear = [scene for scene, found in zip(empty, levels, strict=True) if found]
+        for view, grid in itertools.chain(*levels):
             self._teach_proposer([view], [grid])
-        return [empty[index].photo for index in clear]
+        return [scene.photo for scene in clear]
 
     def study_mistakes(self) -> None:
         """Crop what the proposer takes for an object and is not: the hard negatives of a closer look."""
