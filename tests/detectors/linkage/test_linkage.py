@@ -122,7 +122,7 @@ def test_parts_find_the_object_where_the_mask_also_holds_clutter(walk, pose):
 def test_parts_find_the_object_with_no_mask_at_all(walk):
     view, shown = photographed(paint(0), 45, centre=(12, 11), side=6)
     found = sweep(walk[2].linkage, View(view.features, np.ones(shown.shape)))
-    pose = np.argmax([score for score, _ in found])
+    pose = max(found, key=lambda each: found[each][0])
     assert pose == 2
     np.testing.assert_allclose(found[pose][1].mean(axis=0), [12, 11], atol=1)
 

@@ -168,8 +168,8 @@ def _search(look: Look, heads: Sequence[Head]) -> list[_Place]:
 def _swept(look: Look, heads: Sequence[Head]) -> _Proposal:
     window, features = heads[0].finder.whole(look)
     anywhere = np.ones(features.shape[:2])
-    found = (each for h in heads for each in sweep(h.linkage, View.of(features, anywhere, h.embedding)))
-    points = max(found, key=lambda each: each[0])[1]
+    sweeps = (sweep(head.linkage, View.of(features, anywhere, head.embedding)) for head in heads)
+    points = max((each for poses in sweeps for each in poses.values()), key=lambda each: each[0])[1]
     return _Proposal(boxes.around(window.to_px(outline(points, 0.5))), window.to_px(points))
 
 

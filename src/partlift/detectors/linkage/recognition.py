@@ -75,7 +75,7 @@ def combine(linkage: Linkage, view: View) -> Combinations:
     return found
 
 
-def sweep(linkage: Linkage, view: View) -> list[tuple[float, Points2D]]:
+def sweep(linkage: Linkage, view: View) -> dict[int, tuple[float, Points2D]]:
     """For the likeliest poses, the score and the points of the best hypothesis in a whole photo, at any size.
 
     The mask is not trusted here: each part is put where it responds most, and the links place the others.
@@ -86,8 +86,8 @@ def sweep(linkage: Linkage, view: View) -> list[tuple[float, Points2D]]:
     rises = pooled.max(axis=1) - pooled.mean(axis=1)
     promise = np.bincount(linkage.poses, rises[linkage.shown]) / np.diff(linkage.pose_starts)
     numbers, places, starts = linkage.placed
-    found = []
-    for pose in np.argsort(-promise)[:_SWEPT_POSES]:
+    found = {}
+    for pose in np.argsort(-promise)[:_SWEPT_POSES].tolist():
         first, last = linkage.pose_starts[pose : pose + 2]
         own, centres = slice(starts[first], starts[last]), linkage.placements[first:last, :, 2]
         responses = _responses(linkage.templates[numbers[own]], view)
@@ -97,7 +97,7 @@ def sweep(linkage: Linkage, view: View) -> list[tuple[float, Points2D]]:
         points = origins[:, :, None] + _SWEPT_SCALES[:, None, None, None] * places[own]
         points, each_own = points.reshape(-1, *places[own].shape), np.arange(len(responses))
         scores = [_under(responses, each_own, each, 0.0, 0.0) for each in points]
-        found.append((max(scores), points[np.argmax(scores)]))
+        found[pose] = max(scores), points[np.argmax(scores)]
     return found
 
 
