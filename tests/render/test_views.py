@@ -175,3 +175,12 @@ def test_uncertain_corners_bring_no_background_onto_a_face_and_keep_the_identity
     tainted = [(cutout.skin.atlas.texels.min(axis=2) < 200).mean() for cutout in (sure, unsure)]
     assert tainted[1] < tainted[0] / 10
     np.testing.assert_array_equal(unsure.view(FOUND).pixels, photo)
+
+
+def test_a_view_that_is_painted_in_bands_has_no_seams(cutout, monkeypatch):
+    target = views.turned(FOUND, cuboids.detection(50, 25).rotation)
+    whole = cutout.view(target)
+    monkeypatch.setattr(views, "_BAND_PIXELS", 3000)
+    banded = cutout.view(target)
+    assert np.array_equal(banded.mask, whole.mask)
+    assert np.abs(banded.pixels.astype(int) - whole.pixels).max() <= 2

@@ -19,7 +19,7 @@ from partlift.geometry import boxes
 from partlift.geometry.pose import Pose, Viewpoint, angle_between_deg
 from partlift.render.grid import SIDES
 from partlift.render.inpainting import inpaint
-from partlift.render.raster import rasterize
+from partlift.render.raster import Raster, rasterize
 from partlift.render.skin import Skin, facing
 from partlift.render.surface import Surface, cuboid_surface, fitted_surface, project
 from partlift.render.texture import Texture
@@ -30,6 +30,7 @@ Background: TypeAlias = Literal["inpainted", "kept", "masked"]
 _HOLE_CELLS = 4.0  # The hole reaches this many outline cells past the object, to take its blurred edge along.
 _STILL_DEG = 6.0  # By this turn, the skirt has shed the rim of background that hides the hole when unturned.
 _SKIRT_DEG = 25.0, 50.0  # Between these turns the skirt fades away, as it would be seen too obliquely.
+_BAND_PIXELS = 500_000  # Painted at once. Each takes over 100 bytes on the way.
 _BEHIND = 1e3  # The skirt's depths are multiplied by this, which puts it behind the surface unchanged.
 
 
@@ -160,7 +161,23 @@ class Cutout:
         high = np.clip(np.ceil(points_px.max(axis=0)) + 1, 0, mask.shape[::-1]).astype(int)
         if (high <= low).any():
             return
-        raster = rasterize(points_px - low, depth, faces, tuple((high - low).tolist()))
+        (left, top), (right, bottom) = low.tolist(), high.tolist()
+        rows = -(-_BAND_PIXELS // (right - left))
+        for start in range(top, bottom, rows):
+            stop = min(start + rows, bottom)
+            first, last = max(start - 1, top), min(stop + 1, bottom)  # The outline's blur reads a row beyond.
+            raster = rasterize(points_px - (left, first), depth, faces, (right - left, last - first))
+            shaded = self._shaded(raster, values, step_px, skirted, still * holed)
+            colours, opacity = (each[start - first : stop - first] for each in shaded)
+            part = np.s_[start:stop, left:right]
+            pixels[part] = cv2.blendLinear(colours, pixels[part], opacity, 1 - opacity)
+            mask[part] = cv2.convertScaleAbs(opacity, alpha=255)
+
+    def _shaded(
+        self, raster: Raster, values: Array, step_px: float, skirted: float, covers_hole: float
+    ) -> tuple[Pixels, Array]:
+        """The colour and the opacity of each pixel, from the `values` that `_paint` gives the vertices."""
+        grid, skin = self.surface.grid, self.skin
         channels: Sequence[Array] = cv2.split(raster.interpolate(values))
         x, y, w, direct, atlas_x, atlas_y = channels
         w = np.maximum(w, 1e-12)
@@ -175,12 +192,10 @@ class Cutout:
         if skirted:
             to_object, to_doubtful = cv2.split(self.distances.at(x, y, 0))
             fringe = np.clip(1 - to_object, 0, 1)
-            if holed and still:
-                fringe = np.maximum(fringe, still * np.clip(_HOLE_CELLS + 2 - to_doubtful, 0, 1))
+            if covers_hole:
+                fringe = np.maximum(fringe, covers_hole * np.clip(_HOLE_CELLS + 2 - to_doubtful, 0, 1))
             opacity = np.maximum(opacity, fringe * drawn * np.float32(skirted))
-        part = np.s_[low[1] : high[1], low[0] : high[0]]
-        pixels[part] = cv2.blendLinear(colours, pixels[part], opacity, 1 - opacity)
-        mask[part] = cv2.convertScaleAbs(opacity, alpha=255)
+        return colours, opacity
 
     @cached_property
     def _skirt(self) -> tuple[Surface, Array, Array]:
