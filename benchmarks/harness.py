@@ -1,7 +1,6 @@
 """Running partlift as a user does, and scoring it with the reference scorer."""
 
 import json
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,11 @@ from statistics import mean
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA = SHARED / "data"
 Figures = dict[str, float]
+# A new process starts with its parent's peak memory, so a small one stands between the benchmark and it.
+_METER = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True); "
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,9 @@ class Cost:
 def partlift(*arguments: object) -> Cost:
     """Run one command in a new process."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "partlift", *map(str, arguments)], stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"partlift {arguments} failed")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    command = [sys.executable, "-m", "partlift", *map(str, arguments)]
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", _METER, *command]))
+    peak_bytes = peak * (1 if sys.platform == "darwin" else 1024)
     return Cost(round(time.perf_counter() - start, 2), round(peak_bytes / 1e9, 2))
 
 
