@@ -19,7 +19,7 @@ def picture(width=64, height=48, level=200):
 def encode(path, pictures, prepare=lambda stream: None, **options):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("libx264", 10)
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         prepare(stream)
         for frame in [*(av.VideoFrame.from_ndarray(each, format="rgb24") for each in pictures), None]:
             container.mux(stream.encode(frame))
@@ -40,7 +40,6 @@ def test_uneven_times_and_odd_sizes_survive(tmp_path, suffix):
     assert video.is_animation(path) == (suffix == "gif")
 
 
-@pytest.mark.skipif(not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write it")
 @pytest.mark.parametrize("turns", range(4))
 def test_rotation_metadata(tmp_path, turns):
     path = encode(tmp_path / "a.mp4", [picture()] * 3, lambda stream: stream.set_display_rotation(90 * turns))
@@ -52,13 +51,22 @@ def test_frames_that_the_decoder_holds_back_keep_their_times(tmp_path):
     ticks = [0, 1, 2, 3, 7, 20]
     with av.open(str(tmp_path / "a.mkv"), "w") as container:
         stream = container.add_stream("libx264", 10)
-        stream.width, stream.height = 64, 48
+        stream.codec_context.width, stream.codec_context.height = 64, 48
         for tick in ticks:
             frame = av.VideoFrame.from_ndarray(picture(), format="rgb24")
             frame.pts = tick
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     assert [10 * frame.time for frame in video.frames(tmp_path / "a.mkv")] == pytest.approx(ticks)
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    path = encode(
+        tmp_path / "a.mp4", [picture()] * 3, lambda stream: stream.metadata.update(handler_name="Kamera")
+    )
+    assert b"Kamera" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Kamera", "Caméra".encode("latin-1")))
+    assert len(list(video.frames(path))) == 3
 
 
 def test_wide_pixels_are_made_square(tmp_path):

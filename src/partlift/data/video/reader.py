@@ -55,8 +55,7 @@ def frames(source: PathLike | Video) -> Generator[Frame, None, None]:
         faults: list[str] = []
         for index, frame in enumerate(_decoded(container, stream, faults)):
             expected = time + step if index else 0.0
-            # Not `frame.time`: PyAV 14 gives no time base to the frames that the decoder held back.
-            stamp = None if frame.pts is None else float(frame.pts * stream.time_base)
+            stamp = frame.time
             if stamp is not None and (origin is None or stamp - origin <= time):
                 origin = stamp - expected  # The first frame, or a clock that was reset by joining clips.
             time = expected if stamp is None else stamp - origin
@@ -99,20 +98,20 @@ def _opened(source: PathLike | Video) -> Iterator[tuple[Path, Any, Any]]:
         raise InputError(f"{path} does not exist. Check the video's path.")
     options = {"protocol_whitelist": "file", "format_whitelist": _CONTAINERS}
     try:
-        container = av.open(f"file:{os.fspath(path)}", container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{os.fspath(path)}", container_options=options)
     except av.FFmpegError as error:
         raise InputError(
             f"{path} is not a video, or was cut short ({error.strerror}). Copy or export it again."
         ) from error
     with container:
         stream = container.streams.best("video")
-        if stream is None or stream.codec_context is None:
+        if stream is None or (codec := stream.codec_context) is None:
             raise InputError(f"{path} holds no video that can be decoded. Export it as H.264.")
-        if stream.width * stream.height > limits.PHOTO_PIXELS:
+        if codec.width * codec.height > limits.PHOTO_PIXELS:
             raise InputError(
                 f"{path} is over the limit of {limits.PHOTO_PIXELS // 10**6} megapixels a frame."
             )
-        stream.codec_context.options = {"max_pixels": str(limits.PHOTO_PIXELS)}
+        codec.options = {"max_pixels": str(limits.PHOTO_PIXELS)}
         yield path, container, stream
 
 

@@ -62,12 +62,13 @@ class Writer:
         self._size = (width, height)
         rate = Fraction(self._rate).limit_denominator(1001)
         stream = self._stream = self._container.add_stream(self._codec, rate, _OPTIONS.get(self._codec, {}))
-        stream.time_base = stream.codec_context.time_base = Fraction(1, self._ticks)
+        codec = stream.codec_context
+        stream.time_base = codec.time_base = Fraction(1, self._ticks)
         if self._gif:
-            stream.width, stream.height, stream.pix_fmt = width, height, "pal8"
+            codec.width, codec.height, codec.pix_fmt = width, height, "pal8"
         else:
-            stream.width, stream.height, stream.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
-            stream.codec_context.colorspace = _BT601
+            codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
+            codec.colorspace = _BT601
 
     def _encode(self, frame: Any) -> None:
         for packet in self._stream.encode(frame):

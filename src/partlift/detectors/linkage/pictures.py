@@ -43,10 +43,9 @@ def _aspect_graph(head: Head) -> Pixels:
         for j in np.argsort(-row)[: min(_EDGES, np.count_nonzero(row))]:
             draw.line((*places[i], *places[j]), _EDGE, round(_FINER * (1 + 3 * row[j] / joins.max())))
     strip, side = Image.open(io.BytesIO(head.thumbnails.tobytes())), _FINER * THUMBNAIL_PX
-    for view, place in zip(views, places, strict=True):
-        tile = strip.crop((view * THUMBNAIL_PX, 0, (view + 1) * THUMBNAIL_PX, THUMBNAIL_PX)).resize(
-            (side, side)
-        )
+    for view, place in zip(views.tolist(), places, strict=True):
+        left = view * THUMBNAIL_PX
+        tile = strip.crop((left, 0, left + THUMBNAIL_PX, THUMBNAIL_PX)).resize((side, side))
         _draw_parts(ImageDraw.Draw(tile), head, view, side)
         picture.paste(tile, tuple((place - side / 2).astype(int)))
         azimuth, elevation = np.rint(head.angles_deg[view]).astype(int)

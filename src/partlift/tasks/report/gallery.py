@@ -92,7 +92,7 @@ def _card(
     def moved_box(box: Box) -> Box:
         return np.concatenate([moved(box[:2]), box[2:] * zoom])
 
-    crop = picture.crop((*origin, *(origin + span)))
+    crop = picture.crop((*origin.tolist(), *(origin + span).tolist()))
     pixels = np.array(crop.resize(tuple(SIZE_PX.tolist()), Image.Resampling.BICUBIC))
     landmarks = []
     if result:
