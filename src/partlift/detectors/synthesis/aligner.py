@@ -21,7 +21,6 @@ from partlift.shape.fitting import Fits, fit
 # Of a rendered shape's longer side, in crops. An object that the border cuts is larger than its crop.
 _SIZES = np.geomspace(0.45, 2.8, 16).astype(np.float32)
 _SEARCH_BLUR = 1.2  # Cells: how far a true part lies from the nearest rendered one.
-_APART_DEG = 45  # How much the views that are fitted must differ.
 _HIDDEN_DOUBT = 2.5  # Hidden parts' errors go together, so each says less than its map's width suggests.
 
 
@@ -31,13 +30,15 @@ class Search:
 
     Attributes:
         views: How many are rendered: the likeliest, as the network sees them.
-        readings: How many of those are fitted.
+        readings: How many of those are fitted. Most end in the same place, so alternatives need many.
         reaches: For each round of the fit, the cells round its predicted place in which a part is sought.
+        apart_deg: How much the views that are fitted must differ.
     """
 
     views: int = 300
     readings: int = 5
     reaches: tuple[float, ...] = (3.0, 2.0, 2.0)
+    apart_deg: float = 45.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,7 @@ class Aligner:
         best = scores.reshape(len(likely), -1).argmax(axis=1) + np.arange(len(likely)) * len(_SIZES)
         views = self.templates.views[likely]
         chosen = self.layout.distinct(
-            views, scores[best] + view_scores[likely], _APART_DEG, self.search.readings
+            views, scores[best] + view_scores[likely], self.search.apart_deg, self.search.readings
         )
         return views[chosen].astype(float), (placed[best] + shifts[best, None])[chosen].astype(float)
 

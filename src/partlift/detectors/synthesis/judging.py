@@ -12,6 +12,7 @@ from partlift.shape.fitting import Fits
 
 _SAME_READING_DEG = 22
 _REACH = 1.0  # Cells round a fitted part in which its map counts for the reading.
+_HIDDEN_SAY = 0.2  # A part's weight in a reading's score is its chance of showing, plus this.
 _TEMPERATURE = 0.3  # For each part. The maps come from one network, so they are far from independent.
 _VISIBLE_FREEDOM = 0.3  # Cells, besides the shape's own noise, by which a visible part may leave the shape.
 _FACING_WEIGHT = 0.3  # Of the shape's self-occlusion, against what the photo shows.
@@ -30,7 +31,8 @@ def judge(
     points, shown = responses.window.to_cells(fits.points_px), sigmoid(responses.shows)
     mass = responses.near(points, np.hypot(fits.noise_px / cell_px, _REACH))[0]
     support = np.log(mass + responses.beyond + FLOOR)
-    scores = support.sum(axis=1) + responses.view_scores(view_terms(views))
+    say = shown + _HIDDEN_SAY
+    scores = support @ (say / say.mean()) + responses.view_scores(view_terms(views))
     scores -= 0.5 * (fits.coefficients**2).sum(axis=1) + shape.view_cost(views)
     ranked = layout.distinct(views, scores, _SAME_READING_DEG, len(views))
 

@@ -25,7 +25,7 @@ class Recipe:
     crop_cells: int = 16
     photo_cells: int = 300
     smallest_gain: float = 1.0  # How much larger than usual the smallest object that is sought is.
-    search: Search = field(default_factory=Search)
+    search: Search = field(default_factory=lambda: Search(readings=10, apart_deg=35.0))
     weighing: Weighing = field(default_factory=Weighing)
 
     def searched(self, scales: Scales) -> Scales:
