@@ -45,7 +45,7 @@ def model(
 ) -> tuple[Path, Figures]:
     name = f"trees_{data.name}_{structure}_{features}{'' if effort == 1 else '_quick'}"
     options = "--method", "trees", "--structure", structure, "--features", features, "--effort", effort
-    return trained(work, name, data.file("train"), *options, *data.options)
+    return trained(work, name, data.file("train"), *options, *(() if structure == "dpm" else data.options))
 
 
 def unrefined(path: Path) -> Path:
