@@ -25,6 +25,8 @@ SCENES = {
 
 
 def run(work: Path) -> dict[str, Figures]:
+    work = work / "shapes"  # These labels have no photos, and other benchmarks' photos have the same names.
+    work.mkdir(exist_ok=True)
     rows = {}
     for name in ("uci_cars", "apollo_cars", "chairs", "motorbikes"):
         rows[f"lift {name}"] = averaged(lifted(name, seed, work) for seed in SEEDS)
@@ -62,10 +64,8 @@ def corruption_found(seed: int, work: Path) -> Figures:
         corrupted.add(car["id"])
         if len(corrupted) == round(0.05 * len(cars)):
             break
-    path = work / "corrupted" / "cars.json"  # Away from other benchmarks' copies of these photos.
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps(document), encoding="utf-8")
-    command = [sys.executable, "-m", "partlift", "check", str(path), "--json"]
+    (work / "corrupted.json").write_text(json.dumps(document), encoding="utf-8")
+    command = [sys.executable, "-m", "partlift", "check", str(work / "corrupted.json"), "--json"]
     problems = json.loads(subprocess.check_output(command))["problems"]
     ranked = list(dict.fromkeys(problem["annotation_id"] for problem in problems))
     return {"found_in_first_tenth": 100 * len(corrupted & set(ranked[: len(cars) // 10])) / len(corrupted)}
