@@ -38,7 +38,7 @@ class Search:
     views: int = 300
     readings: int = 5
     reaches: tuple[float, ...] = (3.0, 2.0, 2.0)
-    apart_deg: float = 45.0
+    apart_deg: float = 45.0  # Also what a stored model without this field gets.
 
 
 @dataclass(frozen=True, eq=False)
